@@ -31,7 +31,9 @@ static u8 *buffer;
 
 static void arm(int nth)
 {
-	if (dprintf(counter, "%d", nth) < 0 || lseek(counter, 0, SEEK_SET) < 0)
+	char text[16];
+
+	if (pwrite(counter, text, snprintf(text, sizeof(text), "%d", nth), 0) < 0)
 		err(2, "cannot set the counter");
 }
 
