@@ -48,6 +48,22 @@ test_uninstall_leaves_only_what_is_not_ours() {
 	assert_eq "$(find "$TMP/copy" ! -type d -printf '%f\n' | sort | xargs)" 'krio-mine other.8'
 }
 
+# maintainer_is "NAME <ADDRESS>" [VARIABLE=VALUE...]
+maintainer_is() {
+	run env -u MAKEFLAGS -u DEBEMAIL -u DEBFULLNAME -u MAINTAINER "${@:2}" \
+		make -C "$TOP" O="$TMP" "$TMP/rpm/krio.spec"
+	assert_eq "$(sed -n 's/^Packager:\s*//p' "$TMP/rpm/krio.spec")" "$1"
+}
+
+test_maintainer_comes_from_the_environment() {
+	local name="O'Neil & Co | \\1" address=a@site.example
+
+	maintainer_is 'The krio authors <krio@example.org>'
+	maintainer_is "$name <$address>" DEBFULLNAME="$name" DEBEMAIL=$address
+	maintainer_is "A B <$address>" DEBEMAIL="A B <$address>"
+	maintainer_is "C <$address>" MAINTAINER="C <$address>" DEBEMAIL=other@site.example
+}
+
 # dkms_says FILE VARIABLE
 dkms_says() (
 	# shellcheck disable=SC2034 # as DKMS sets them

@@ -6,7 +6,11 @@
 #
 # All of them land in build/packages/.
 
-MAINTAINER ?= The krio authors <krio@example.org>
+# The project has no address yet, and example.org is reserved. DEBEMAIL may hold a name too.
+DEBFULLNAME ?= The krio authors
+DEBEMAIL ?= krio@example.org
+MAINTAINER ?= $(if $(findstring <,$(DEBEMAIL)),$(DEBEMAIL),$(DEBFULLNAME) <$(DEBEMAIL)>)
+
 PACKAGES = $(abspath $(O))/packages
 TARBALL = $(PACKAGES)/krio-$(VERSION).tar.gz
 DEB_TREE = $(O)/deb/krio-$(VERSION)
@@ -21,7 +25,8 @@ SOURCE_DATE_EPOCH ?= $(shell stat -c %Y kmod/core/version.h)
 endif
 
 date = $(shell LC_ALL=C date -u -d @$(SOURCE_DATE_EPOCH) $(1))
-FILL = sed -e 's|@VERSION@|$(VERSION)|g; s|@MAINTAINER@|$(MAINTAINER)|' \
+sed-text = $(subst ','\'',$(subst &,\&,$(subst |,\|,$(subst \,\\,$(1)))))
+FILL = sed -e 's|@VERSION@|$(VERSION)|g; s|@MAINTAINER@|$(call sed-text,$(MAINTAINER))|' \
 	-e 's|@DATE@|$(call date,-R)|; s|@DAY@|$(call date,'+%a %b %d %Y')|'
 # The packages' own builds must not inherit this one's settings.
 ALONE = env -u MAKEFLAGS -u MAKELEVEL -u O -u KRIO_TEST -u DESTDIR
@@ -31,9 +36,10 @@ RPMBUILD = $(ALONE) rpmbuild -D '_topdir $(abspath $(O))/rpm' -D '_rpmdir $(PACK
 
 dist:
 	@mkdir -p $(PACKAGES)
-	$(DIST_FILES) | tar -c -I 'gzip -n' -f $(TARBALL) --transform 's|^|krio-$(VERSION)/|S' \
+	$(DIST_FILES) > $(O)/dist-files
+	tar -c -I 'gzip -n' -f $(TARBALL) --transform 's|^|krio-$(VERSION)/|S' \
 		--owner=0 --group=0 --numeric-owner --mode=u+w,go=u-w --mtime=@$(SOURCE_DATE_EPOCH) \
-		--null -T -
+		--null -T $(O)/dist-files
 
 deb: dist
 	rm -rf $(O)/deb
@@ -45,9 +51,11 @@ deb: dist
 	cd $(DEB_TREE) && $(ALONE) dpkg-buildpackage --no-sign $(DEBFLAGS)
 	cp $(O)/deb/*.deb $(PACKAGES)
 
-rpm: dist
-	mkdir -p $(O)/rpm
-	$(FILL) $(PACKAGING)/krio.spec.in > $(O)/rpm/krio.spec
+$(O)/rpm/krio.spec: $(PACKAGING)/krio.spec.in FORCE
+	@mkdir -p $(@D)
+	$(FILL) $< > $@
+
+rpm: dist $(O)/rpm/krio.spec
 	$(RPMBUILD) -D '_sourcedir $(PACKAGES)' -ba $(O)/rpm/krio.spec
 
 PREBUILT = $(abspath $(O))/prebuilt/$(KRELEASE)
