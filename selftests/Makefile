@@ -9,11 +9,11 @@ INSTALL_PATH ?= ../build/kselftest
 COLLECTION = $(DESTDIR)$(INSTALL_PATH)/krio
 LIST = $(DESTDIR)$(INSTALL_PATH)/kselftest-list.txt
 
-# Those with guest options need the test variant or several machines.
-TEST_PROGS := $(filter-out lib.sh,$(shell grep -L '^. guest:' *.sh))
-TEST_FILES := $(filter-out $(wildcard *.sh) Makefile targets.mk run guest host progs unit, \
-	$(wildcard *)) lib.sh
-TEST_GEN_FILES := $(patsubst progs/%.c,../build/selftests/%,$(wildcard progs/*.c))
+# Left out: those that need the test variant, a special guest or, as ynl.sh does, source trees.
+TEST_PROGS := $(filter-out lib.sh ynl.sh,$(shell grep -LE '^. (guest:|kernels: debug$$)' *.sh))
+TEST_FILES := lib.sh splats.awk $(wildcard *.bash)
+TEST_GEN_FILES := $(patsubst progs/%.c,../build/selftests/%,$(wildcard progs/*.c)) \
+	../build/selftests/cuda
 
 all:
 	$(MAKE) -C .. test-programs

@@ -8,7 +8,8 @@
 setup() {
 	need_guest
 	need_target --ram 16m
-	export LD_LIBRARY_PATH=$KRIO_BUILD/selftests/cuda
+	export LD_LIBRARY_PATH=$SELFTESTS/cuda
+	[[ ! ${KRIO_BUILD-} ]] || LD_LIBRARY_PATH=$KRIO_BUILD/selftests/cuda
 }
 
 # reads STATUS REGEX PATH BUFFER [OPTION...]

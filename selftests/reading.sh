@@ -62,6 +62,7 @@ test_compare_reads_any_target() {
 }
 
 test_discovery() {
+	[[ $ADDR6 ]] || skip "set KRIO_ADDR6 to a local RDMA address"
 	serve_start --ram 1m --nqn nqn.2027-01.test:found --listen "[$ADDR6]:4432"
 	run krio discover "[$ADDR6]:4432" --json
 	assert_json "[.entries[].target | values] == [\"nvme://[$ADDR6]:4432/nqn.2027-01.test:found\"]"
