@@ -42,7 +42,9 @@ boot() {
 	local line="root=root rootfstype=9p rootflags=trans=virtio,version=9p2000.L,cache=loose rw"
 
 	line+=" console=ttyS0 quiet panic=-1 tsc=reliable no_timer_check mitigations=off cryptomgr.notests"
-	line+=" systemd.run=\"/root/booted $*\""
+	# On a busy machine the guest's own calibration is far off, and its time-outs with it.
+	line+=$(awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)
+	line+=" norandmaps systemd.run=\"/root/booted $*\""
 	line+=" systemd.run_success_action=poweroff systemd.run_failure_action=poweroff"
 	# Slow under emulation, and of no use here.
 	for unit in ldconfig systemd-{udev-trigger,journal-catalog-update,journal-flush,sysusers}; do
@@ -84,6 +86,12 @@ project() {
 	make -s -C "$TOP" -j"$(nproc)" "$@"
 }
 
+# It leaves files in TMPDIR.
+lintian_passes() {
+	TMPDIR=$TMP run lintian --allow-root --fail-on error "$@"
+	note "$OUT"
+}
+
 setup() {
 	mkdir -p "$LOGS"
 	VERSION=$(sed -n 's/.*KRIO_VERSION "\(.*\)"/\1/p' "$TOP/kmod/core/version.h")
@@ -112,8 +120,7 @@ _retire_root() {
 }
 
 test_lintian() {
-	run lintian --allow-root --fail-on error "$TOP"/build/deb/*.changes
-	note "$OUT"
+	lintian_passes "$TOP"/build/deb/*.changes
 }
 
 test_install_boot_compare_purge() {
@@ -194,16 +201,23 @@ test_installed_together_with_ofed() {
 	assert_match "$(module "$KERNEL" built_against)" '24\.10'
 }
 
-test_prebuilt_module() {
+# prebuild MAKE_ARGUMENT...: for the root's kernel, whose headers the guests' cache has too
+prebuild() {
 	local kdir
 
 	kdir=$("$SELFTESTS/guest/kernel" 6.1)
 	[[ $(< "$kdir/release") == "$KERNEL" ]] || fail "the cached kernels differ; delete the cache"
-	project deb-module KDIR="$kdir/build"
-	run lintian --allow-root --fail-on error "$PACKAGES/krio-module-${KERNEL}_$VERSION"-1_*.deb
+	project "$@" KDIR="$kdir/build"
+}
+
+test_prebuilt_module() {
+	local deb=$PACKAGES/krio-module-${KERNEL}_$VERSION-1_amd64.deb
+
+	prebuild deb-module
+	lintian_passes "$deb"
 	new_root "$CLEAN"
 	apt_get purge dkms
-	install_files "${DEBS[0]}" "$PACKAGES/krio-module-${KERNEL}_$VERSION"-1_*.deb
+	install_files "${DEBS[0]}" "$deb"
 	assert_match "$(module "$KERNEL" filename)" /extra/krio/krio.ko
 	boot compare
 	apt_get purge 'krio*'
@@ -214,10 +228,14 @@ test_prebuilt_module() {
 test_rpm() {
 	local rpms
 
-	project rpm rpm-module RPMFLAGS=--nodeps KDIR="$("$SELFTESTS/guest/kernel" 6.1)/build"
-	note "$(rpmlint "$PACKAGES"/*.rpm | grep -v devel-file-in-non-devel || true)"
+	prebuild rpm rpm-module RPMFLAGS=--nodeps
+	expect 0 ' 0 errors' rpmlint -r "$HERE/rpmlintrc" "$PACKAGES"/*.rpm
+	note "${OUT##*$'\n'}"
 	new_root "$CLEAN"
-	apt_get install rpm "${BUILD_PACKAGES[@]}"
+	# The Debian package brings the libraries.
+	install_files "${DEBS[0]}"
+	apt_get purge krio
+	apt_get install rpm
 	cp "$PACKAGES"/*.{x86_64,noarch}.rpm "$ROOT/root"
 	rpms=(/root/{{krio,libkrio,libkrio-devel}-"$VERSION"-1.x86_64,krio-dkms-"$VERSION"-1.noarch}.rpm)
 	inside rpm -i --nodeps "${rpms[@]}"
@@ -258,7 +276,7 @@ test_kselftest() {
 	cp -r "$runner" "$ROOT/root/kselftest"
 	make -s -j"$(nproc)" -C "$SELFTESTS" install DESTDIR="$ROOT" INSTALL_PATH=/root/kselftest
 	boot kselftest
-	note "$(grep -E '^(not )?ok ' "$ROOT/root/log")"
+	note "$(grep -E '^(not )?ok .* selftests: ' "$ROOT/root/log")"
 }
 
 # As the manual lists them, so that the list is tested.
