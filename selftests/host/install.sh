@@ -59,7 +59,7 @@ test_maintainer_comes_from_the_environment() {
 	local name="O'Neil & Co | \\1" address=a@site.example
 
 	maintainer_is 'The krio authors <krio@example.org>'
-	maintainer_is "$name <$address>" DEBFULLNAME="$name" DEBEMAIL=$address
+	maintainer_is "$name <$address>" DEBFULLNAME="$name" DEBEMAIL="$address"
 	maintainer_is "A B <$address>" DEBEMAIL="A B <$address>"
 	maintainer_is "C <$address>" MAINTAINER="C <$address>" DEBEMAIL=other@site.example
 }

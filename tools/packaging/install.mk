@@ -65,7 +65,11 @@ install-module: module
 	install -Dm644 -t "$(DESTDIR)/lib/modules/$(KRELEASE)/$(MODULE_FOLDER)" $(MODULE_DIR)/krio.ko
 	$(LIVE) depmod $(KRELEASE)
 
-install-dkms: install-tools install-source uninstall-module
+install-dkms: install-tools install-source
+	@$(LIVE) sh -c 'command -v dkms' > /dev/null || { \
+		echo "DKMS is not installed. Install the package dkms, or use 'make install'." >&2; \
+		exit 1; }
+	$(MAKE) uninstall-module
 	$(LIVE) "$(SOURCE_TREE)/$(PACKAGING)/krio-dkms" remove
 	$(LIVE) "$(SOURCE_TREE)/$(PACKAGING)/krio-dkms" update
 
