@@ -10,7 +10,7 @@ BENCH=${0%/*}/../../tools/bench
 value() {
 	PYTHONPATH=$BENCH run /usr/bin/python3 -B -c "
 from cases import select
-from samples import Frame, place
+from samples import Frame, Place, place, steady
 print($1)"
 }
 
@@ -46,6 +46,13 @@ test_innermost_owner_is_charged() {
 	assert_eq "$OUT" client
 	owner perf kernel
 	assert_eq "$OUT" other
+}
+
+test_set_up_is_left_out() {
+	local owners="['client'] * 500 + ['rxe'] + ['client'] * 500 + ['rxe', 'rxe', 'client'] * 100"
+
+	value "*(each.owner[0] for each in steady([Place(o, None, '') for o in $owners + ['other']]))"
+	assert_match "$OUT" '^(r )?(c r r ){89,90}c( r)?$'
 }
 
 run_tests "$@"

@@ -15,6 +15,8 @@ from cases import BenchError, Case
 # Each sample delays the program, so one timer, even at a prime period, falls into step with
 # a loop. Several timers keep shifting each other's phase.
 PERIODS = (200003, 233021, 271027, 313037, 367021)
+# With large records the client is a still smaller share of the samples.
+LARGE_EFFORT = 2
 ROUNDS = 5
 PROFILE_LINES = 60
 
@@ -70,27 +72,24 @@ class Elapsed(Measure):
                 "mb_per_second": iops * case.load.record / 1e6}
 
 
-class Subtracted(Measure):
-    """A long run less a short one, which leaves the I/Os without the set-up."""
-
-    def runs(self, how: str, case: Case) -> list[str]:
-        # The cheaper the client, the more I/Os it takes to catch it in the act.
-        ios = self.ios(case, 6000 if case.client.startswith(("fio", "stock")) else
-                       12000 if case.load.depth == 1 else 30000)
-        threads = case.load.threads
-        return [self.step("plain", case, "plain", max(ios // threads // 5, 1) * threads),
-                self.step(how, case, "short", case.load.depth * threads),
-                self.step(how, case, "long", ios)]
-
-    def extra_ios(self, case: Case) -> int:
-        return self.timing(case, "long").ios - self.timing(case, "short").ios
+class Instructions(Measure):
+    def long_run(self, case: Case) -> int:
+        """The cheaper the client, the more I/Os it takes to catch it in the act."""
+        small_ios = (6000 if case.client.startswith(("fio", "stock")) else
+                     12000 if case.load.depth == 1 else 30000)
+        return self.ios(case, small_ios * (LARGE_EFFORT if case.load.record > 16384 else 1))
 
 
-class Counted(Subtracted):
-    """On real hardware, where the server is elsewhere: all that the CPUs retire."""
+class Counted(Instructions):
+    """On real hardware, where the server is elsewhere: all that the CPUs retire.
+
+    A long run less a short one leaves the I/Os without the set-up.
+    """
 
     def plan(self, cases: list[Case]) -> list[str]:
-        return [step for case in cases for step in self.runs("counted", case)]
+        return [self.step("counted", case, run, ios) for case in cases
+                for run, ios in (("short", case.load.depth * case.load.threads),
+                                 ("long", self.long_run(case)))]
 
     def retired(self, case: Case, run: str) -> int:
         lines = (self.folder / f"{case}.{run}.perf").read_text().splitlines()
@@ -101,16 +100,22 @@ class Counted(Subtracted):
 
     def figures(self, case: Case) -> Figures:
         extra = self.retired(case, "long") - self.retired(case, "short")
-        return {"instructions": extra / self.extra_ios(case)}
+        ios = self.timing(case, "long").ios - self.timing(case, "short").ios
+        return {"instructions": extra / ios}
 
 
-class Sampled(Subtracted):
+class Sampled(Instructions):
     """In a guest whose nanosecond is one instruction."""
 
     def plan(self, cases: list[Case]) -> list[str]:
         return ["EVENTS=" + ",".join(f"cpu-clock/period={period}/" for period in PERIODS),
                 "save_symbols",
-                *(step for case in cases for step in self.runs("sampled", case))]
+                *(step for case in cases for step in self.runs(case))]
+
+    def runs(self, case: Case) -> list[str]:
+        ios, batch = self.long_run(case), case.load.depth * case.load.threads
+        return [self.step("plain", case, "plain", max(ios // batch // 8, 4) * batch),
+                self.step("sampled", case, "long", ios)]
 
     @cached_property
     def symbols(self) -> samples.Symbols:
@@ -122,22 +127,22 @@ class Sampled(Subtracted):
 
     def hits(self, case: Case) -> Counter[samples.Place]:
         if case not in self._hits:
-            long, short = (samples.count(self.folder / f"{case}.{run}.perf", self.symbols)
-                           for run in ("long", "short"))
-            long.subtract(short)
-            self._hits[case] = long
+            self._hits[case] = samples.count(self.folder / f"{case}.long.perf", self.symbols)
         return self._hits[case]
 
+    def whole_system(self, case: Case) -> float:
+        """Instructions per I/O, from the run that no sample disturbed."""
+        return 1e9 / self.timing(case, "plain").iops
+
     def worth(self, case: Case) -> float:
-        """Instructions per I/O that a sample stands for. Taking it uses up part of a period."""
-        undisturbed = self.timing(case, "long").iops / self.timing(case, "plain").iops
-        return undisturbed / sum(1 / period for period in PERIODS) / self.extra_ios(case)
+        """Instructions per I/O that a sample stands for."""
+        return self.whole_system(case) / self.hits(case).total()
 
     def figures(self, case: Case) -> Figures:
         client = sum(hits for place, hits in self.hits(case).items() if place.owner == "client")
         return {"instructions": client * self.worth(case),
                 "error_percent": 100 / math.sqrt(max(client, 1)),
-                "whole_system": 1e9 / self.timing(case, "plain").iops}
+                "whole_system": self.whole_system(case)}
 
     def profile(self, case: Case) -> list[tuple[str, list[tuple[str, float]]]]:
         """The client's instructions per I/O, summed in three ways, the largest first."""
@@ -150,8 +155,7 @@ class Sampled(Subtracted):
                 callers[place.via] += hits
                 symbols[f"{place.frame.symbol} [{place.frame.module}]"] += hits
         worth = self.worth(case)
-        return [(title, [(name, hits * worth) for name, hits in sums.most_common(PROFILE_LINES)
-                         if hits > 0])
+        return [(title, [(name, hits * worth) for name, hits in sums.most_common(PROFILE_LINES)])
                 for title, sums in (("object", modules),
                                     ("client function, with the kernel code under it", callers),
                                     ("symbol", symbols))]

@@ -5,9 +5,13 @@ import bisect
 import re
 import subprocess
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from cases import BenchError
+
+MIN_SAMPLES = 100
 MODULE_OWNERS = {
     "rdma_rxe": "rxe",
     "nvmet": "target", "nvmet_rdma": "target", "null_blk": "target",
@@ -60,13 +64,23 @@ def script(data: Path, *options: str) -> str:
                           check=True, capture_output=True, text=True).stdout
 
 
+def steady(places: list[Place]) -> list[Place]:
+    """Leaves out the set-up and the end, and with them a twentieth of the I/O on each side."""
+    busy = [i for i, each in enumerate(places) if each.owner == "rxe"]
+    if len(busy) < MIN_SAMPLES:
+        raise BenchError("the run was too short to sample; raise --effort")
+    margin = len(busy) // 20
+    return places[busy[margin]:busy[-margin]]
+
+
 def count(data: Path, symbols: Symbols) -> Counter[Place]:
     """Only kernel stacks are recorded, so a sample in user space has just its address."""
-    leaves = script(data, "-G", "-F", "ip,sym,dso").splitlines()
-    stacks = script(data, "-F", "comm,ip").strip().split("\n\n")
-    places: Counter[Place] = Counter()
-    for (leaf, stack), hits in Counter(zip(leaves, stacks, strict=True)).items():
+    @cache
+    def locate(leaf: str, stack: str) -> Place:
         task, *addresses = stack.strip().split("\n")
         frames = [symbols.frame(int(address, 16)) for address in addresses]
-        places[place(task.strip(), frames or [user_frame(leaf)])] += hits
-    return places
+        return place(task.strip(), frames or [user_frame(leaf)])
+
+    leaves = script(data, "-G", "-F", "ip,sym,dso").splitlines()
+    stacks = script(data, "-F", "comm,ip").strip().split("\n\n")
+    return Counter(steady([locate(*sample) for sample in zip(leaves, stacks, strict=True)]))
