@@ -146,13 +146,13 @@ bool krio_mr_free(struct ib_mr *mr)
 
 /*
  * Points @mr at the @count mapped entries of @list, under a new key, and fills
- * in @wr to register it for @flags. Its first page gets the address @addr, so
- * the server learns no address of this host.
+ * in @wr to register it for @flags. Its first page gets the address @addr, a
+ * multiple of @page_size, so the server learns no address of this host.
  */
 int krio_mr_prepare(const struct krio_rail *rail, struct ib_mr *mr, struct scatterlist *list,
-		    int count, u64 addr, u32 flags, struct ib_reg_wr *wr)
+		    int count, u32 page_size, u64 addr, u32 flags, struct ib_reg_wr *wr)
 {
-	int mapped = ib_map_mr_sg(mr, list, count, NULL, rail->limits.mr_page_size);
+	int mapped = ib_map_mr_sg(mr, list, count, NULL, page_size);
 
 	if (mapped != count)
 		return mapped < 0 ? mapped : -EINVAL;
@@ -165,6 +165,21 @@ int krio_mr_prepare(const struct krio_rail *rail, struct ib_mr *mr, struct scatt
 		.access = krio_ctrl_access(rail->ctrl, flags),
 	};
 	return 0;
+}
+
+/* Huge pages spare the device's translation cache, if each is whole in its address space. */
+static u32 best_page_size(const struct krio_rail *rail, const u64 *addrs, u32 count)
+{
+	const u32 per_huge_page = KRIO_HUGE_PAGE / PAGE_SIZE;
+	u32 i;
+
+	if (!rail->limits.huge_pages || rail->limits.mr_pages < per_huge_page)
+		return rail->limits.mr_page_size;
+	for (i = 0; i < count; i++)
+		if (i % per_huge_page ? addrs[i] != addrs[i - 1] + PAGE_SIZE :
+					!IS_ALIGNED(addrs[i], KRIO_HUGE_PAGE))
+			return rail->limits.mr_page_size;
+	return KRIO_HUGE_PAGE;
 }
 
 /* Registers the @index-th MR's worth of the region, to the byte. */
@@ -193,7 +208,9 @@ static int add_mr(struct krio_mapping *mapping, const struct krio_region *region
 	if (IS_ERR(mr))
 		return PTR_ERR(mr);
 	part->mr = mr;
-	error = krio_mr_prepare(rail, mr, list, count, (u64)first << PAGE_SHIFT, region->flags, &wr);
+	error = krio_mr_prepare(rail, mr, list, count,
+				best_page_size(rail, mapping->addrs + first, count),
+				(u64)first << PAGE_SHIFT, region->flags, &wr);
 	if (error)
 		return error;
 	mapping->keys[index] = (struct krio_key){ mr->lkey, mr->rkey };

@@ -14,6 +14,6 @@ struct ib_mr *krio_mr_alloc(const struct krio_rail *rail, u32 pages);
 /* Returns false if the key may still work: its memory must then never be given up. */
 bool krio_mr_free(struct ib_mr *mr);
 int krio_mr_prepare(const struct krio_rail *rail, struct ib_mr *mr, struct scatterlist *list,
-		    int count, u64 addr, u32 flags, struct ib_reg_wr *wr);
+		    int count, u32 page_size, u64 addr, u32 flags, struct ib_reg_wr *wr);
 
 #endif

@@ -205,7 +205,8 @@ static int alloc_rings(struct krio_qp *qp)
 	struct krio_link *link = &qp->link;
 	int node = qp->rail->numa_node;
 
-	link->slots = kcalloc_node(link->size.depth, sizeof(*link->slots), GFP_KERNEL, node);
+	link->slots = kzalloc_node(L1_CACHE_ALIGN(link->size.depth * sizeof(*link->slots)), GFP_KERNEL,
+				   node);
 	if (!link->slots)
 		return -ENOMEM;
 	if (!link->size.receives)

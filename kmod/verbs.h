@@ -14,6 +14,8 @@
 #define krio_strict_exit()		((void)0)
 #endif
 
+#define KRIO_HUGE_PAGE SZ_2M
+
 /* What krio may ask of a device. */
 struct krio_limits {
 	u32 work_requests;
@@ -21,6 +23,7 @@ struct krio_limits {
 	u32 send_sges;
 	u32 mr_pages;		/* the kernel's pages */
 	u32 mr_page_size;	/* the device's, which may be smaller */
+	bool huge_pages;	/* an MR may have pages of KRIO_HUGE_PAGE instead */
 	bool may_inline;
 };
 
@@ -31,6 +34,9 @@ static inline bool krio_device_is_soft(const struct ib_device *device)
 
 static inline void krio_device_limits(const struct ib_device *device, struct krio_limits *limits)
 {
+	enum rdma_driver_id driver = device->ops.driver_id;
+	bool mlx5_or_irdma = driver == RDMA_DRIVER_MLX5 || driver == RDMA_DRIVER_I40IW;
+
 	limits->work_requests = device->attrs.max_qp_wr;
 	limits->completions = device->attrs.max_cqe;
 	limits->send_sges = device->attrs.max_send_sge;
@@ -38,8 +44,10 @@ static inline void krio_device_limits(const struct ib_device *device, struct kri
 	limits->mr_pages = min((u64)device->attrs.max_fast_reg_page_list_len * limits->mr_page_size,
 			       device->attrs.max_mr_size) >> PAGE_SHIFT;
 	/* Few kernel clients inline, and bnxt_re, for one, then sends nothing. */
-	limits->may_inline = device->ops.driver_id == RDMA_DRIVER_MLX5 ||
-			     device->ops.driver_id == RDMA_DRIVER_I40IW || krio_device_is_soft(device);
+	limits->may_inline = mlx5_or_irdma || krio_device_is_soft(device);
+	/* A driver may offer a page size to user MRs alone. These three pass it on for any. */
+	limits->huge_pages = (mlx5_or_irdma || driver == RDMA_DRIVER_BNXT_RE) &&
+			     device->attrs.page_size_cap & KRIO_HUGE_PAGE;
 	krio_strict_limits(limits);
 }
 

@@ -61,8 +61,8 @@ int krio_window_open(struct krio_qp *qp, struct krio_view *view)
 	mapped = ib_dma_map_sg(rail->device, view->list, view->count, view->direction);
 	if (mapped <= 0)
 		return -ENOMEM;
-	error = krio_mr_prepare(rail, window->mr, view->list, mapped, 0, flags,
-				&window->registration);
+	error = krio_mr_prepare(rail, window->mr, view->list, mapped, rail->limits.mr_page_size, 0,
+				flags, &window->registration);
 	if (error) {
 		ib_dma_unmap_sg(rail->device, view->list, view->count, view->direction);
 		return error;

@@ -29,7 +29,7 @@ test_nobody() { boundary nobody; }
 test_network_administrator() { boundary network_administrator; }
 test_user_namespace() { boundary user_namespace; }
 test_open_mode_bounds_queues() { boundary open_mode_bounds_queues; }
-test_memlock_spans_files_and_threads() { boundary memlock_spans_files_and_threads; }
+test_memlock_is_per_user() { boundary memlock_spans_files_threads_and_processes; }
 test_answers_are_initialised() { boundary answers_are_initialised; }
 test_most_connections() { boundary most_connections; }
 test_most_rails_and_queues() { boundary most_rails_and_queues; }

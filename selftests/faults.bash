@@ -119,6 +119,10 @@ shows() {
 	[[ $(krio show "$LANE") =~ $1 ]]
 }
 
+is_reading() {
+	[[ $(krio stats "$LANE" --json) =~ \"read\":\ \{[[:space:]]+\"ios\":\ [1-9] ]]
+}
+
 port_close() {
 	rm "$1/subsystems/$NQN"
 }

@@ -35,6 +35,12 @@ test_fork() { library fork; }
 test_exit() { library exit; }
 test_queue_outlives_file() { library queue_outlives_file; }
 
+test_epoll_deadline() {
+	serve_start --null 1g --delay 3s --writable --listen "$ADDR:4431"
+	connect_as impatient "$TARGET" --writable --io-timeout 1s --fail-after 1s
+	library epoll_deadline
+}
+
 test_dmabuf() {
 	[[ -e /dev/udmabuf ]] || skip "the kernel has no udmabuf"
 	library dmabuf

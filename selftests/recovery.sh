@@ -136,10 +136,6 @@ is_waiting() {
 	[[ $(< "/proc/$1/stack") == *krio_channel_pause* ]]
 }
 
-is_reading() {
-	[[ $(krio stats "$LANE" --json) =~ \"read\":\ \{[[:space:]]+\"ios\":\ [1-9] ]]
-}
-
 test_a_measurement_says_that_it_saw_a_reconnect() {
 	idle_lane
 	spawn krio run read rand "$LANE" --time 1h -q 4 --wait sleep --json > "$TMP/json"

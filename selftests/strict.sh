@@ -6,6 +6,7 @@
 # timeout: 900
 # quick: 6.12
 . "${0%/*}/lib.sh"
+. "${0%/*}/faults.bash"
 
 setup() {
 	serve_start --memory 1m --writable
@@ -37,6 +38,51 @@ test_a_small_device() {
 
 test_capsules_that_are_not_inline() {
 	exercise max_inline=48
+}
+
+# huge_mrs BUFFER: sets OUT to how many MRs with huge pages a run makes
+huge_mrs() {
+	local count=/sys/module/krio/parameters/huge_mrs
+
+	echo 0 > $count
+	run krio run read seq "$TARGET" --verify --wait sleep -r 1m -q 3 -n 3m --buffer "$1"
+	OUT=$(< $count)
+}
+
+# Strict mode's copies would not be contiguous.
+test_huge_pages_where_they_are_whole() {
+	local transparent=/sys/kernel/mm/transparent_hugepage/enabled
+
+	[[ $RDMA != siw ]] || skip "an MR on siw is smaller than a huge page"
+	module_load strict=0 huge_pages=1
+	sysctl -q vm.nr_hugepages=2
+	defer sysctl -q vm.nr_hugepages=0
+	huge_mrs huge
+	((OUT >= 2)) || fail "two huge pages gave $OUT such MRs"
+	[[ $(< $transparent) =~ \[(.*)\] ]]
+	defer eval "echo ${BASH_REMATCH[1]} > $transparent"
+	echo never > $transparent
+	# Taking scattered pages for huge ones would be a violation.
+	huge_mrs host
+}
+
+test_a_buffer_that_the_device_refuses_fails_alone() {
+	local LANE=refusing port=(/sys/kernel/config/nvmet/ports/*/subsystems/*) NQN link
+
+	module_load
+	connect_as "$LANE" "$TARGET"
+	spawn krio run read rand "$LANE" --time 1h -r 20k --wait sleep 2> "$TMP/error"
+	wait_until 30 is_reading
+	echo 5 > /sys/module/krio/parameters/refuse_mr_pages
+	for link in "${port[@]}"; do
+		NQN=${link##*/}
+		port_close "${link%/subsystems/*}"
+		port_open "${link%/subsystems/*}"
+	done
+	await "$PID"
+	assert_eq "$STATUS" 1 "the run's exit status"
+	assert_match "$(< "$TMP/error")" 'failed: registering memory'
+	run krio run read seq "$LANE" -n 64k -r 8k --verify --wait sleep
 }
 
 test_each_verbs_call_fails() {

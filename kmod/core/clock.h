@@ -34,6 +34,15 @@ static inline u64 krio_cycles(void)
 #error "krio has a cycle counter for x86-64 and arm64 only"
 #endif
 
+#ifdef KRIO_TEST
+u64 krio_planted_cycles(unsigned int stage);
+#else
+static inline u64 krio_planted_cycles(unsigned int stage)
+{
+	return 0;
+}
+#endif
+
 /* The stamp that ends @stage. A test build can plant a delay before it. */
 static inline u64 krio_stage_end(unsigned int stage)
 {

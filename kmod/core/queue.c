@@ -18,11 +18,13 @@ static void abandon(struct krio_queue *queue, struct krio_req *req, int error)
 static u32 screen(struct krio_queue *queue)
 {
 	const struct krio_link *link = queue->link;
-	u64 now = krio_cycles();
+	u64 now = krio_cycles(), until = READ_ONCE(queue->hold->until);
 	struct krio_req *req;
 
-	if (!link->lacks_keys && now >= READ_ONCE(queue->hold->until))
+	if (!link->lacks_keys && now >= until) {
+		queue->hold_ended = until;
 		return ~0U;
+	}
 	while ((req = queue->pending.head) && !req->issued) {
 		if (req->io.length && !req->buffer[link->rail].key)
 			abandon(queue, krio_req_pop(&queue->pending), -EFAULT);
@@ -43,7 +45,8 @@ int krio_queue_issue(struct krio_queue *queue)
 	while (!error && queue->pending.head && krio_link_can_issue(link)) {
 		u32 max_requests = ~0U;
 
-		if (queue->hold && unlikely(READ_ONCE(queue->hold->until) | link->lacks_keys))
+		if (queue->hold &&
+		    unlikely(READ_ONCE(queue->hold->until) != queue->hold_ended || link->lacks_keys))
 			max_requests = screen(queue);
 		if (max_requests)
 			error = krio_link_issue(link, &queue->pending, max_requests);

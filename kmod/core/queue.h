@@ -28,6 +28,7 @@ struct krio_queue {
 	struct krio_req_list done;	/* for the owner to take */
 	struct krio_req_list held;
 	struct krio_hold *hold;		/* or NULL, if nothing is ever retried */
+	u64 hold_ended;			/* a value of its @until that has passed */
 	u64 interrupt;			/* the owner stamps each one here */
 };
 

@@ -66,7 +66,7 @@ struct ib_mr *krio_strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 p
 	struct model_mr *model;
 	struct ib_mr *mr;
 
-	if (krio_inject_failure())
+	if (krio_inject_failure() || pages == READ_ONCE(krio_refuse_mr_pages))
 		return ERR_PTR(-ENOMEM);
 	if (!krio_is_strict(pd->device))
 		return ib_alloc_mr(pd, type, pages);
@@ -87,6 +87,22 @@ struct ib_mr *krio_strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 p
 	return mr;
 }
 
+static int ignore_page(struct ib_mr *mr, u64 addr)
+{
+	return 0;
+}
+
+/* Lays the pages out as a card's driver would. The software device gets small ones. */
+static void check_huge_pages(struct scatterlist *list, int count, unsigned int page_size)
+{
+	struct ib_mr mr = { .page_size = page_size };
+
+	VIOLATION(ib_sg_to_pages(&mr, list, count, NULL, ignore_page) != count,
+		  "a huge page with a gap in it");
+	VIOLATION(mr.iova & (page_size - 1) & PAGE_MASK, "a huge page that is misaligned");
+	krio_huge_mrs++;
+}
+
 int krio_strict_map_mr(struct ib_mr *mr, struct scatterlist *list, int count, unsigned int *offset,
 		       unsigned int page_size)
 {
@@ -97,6 +113,10 @@ int krio_strict_map_mr(struct ib_mr *mr, struct scatterlist *list, int count, un
 	if (krio_inject_failure())
 		return -ENOMEM;
 	mutex_lock(&krio_model_lock);
+	if (page_size > PAGE_SIZE && krio_device_is_soft(mr->device)) {
+		check_huge_pages(list, count, page_size);
+		page_size = PAGE_SIZE;
+	}
 	model = find(mr->device, mr->lkey);
 	if (model && !VIOLATION(model->state != FREE, "new pages for an MR whose key is alive") &&
 	    !VIOLATION(count > model->capacity, "more pages than the MR holds")) {

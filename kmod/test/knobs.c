@@ -2,8 +2,7 @@
 /* The parameters of a test build. */
 #include <linux/moduleparam.h>
 
-#include <krio_env.h>
-
+#include "core/clock.h"
 #include "model.h"
 
 static unsigned int plant_stage;
@@ -38,6 +37,18 @@ unsigned int krio_max_mr_pages = UINT_MAX;
 module_param_named(max_mr_pages, krio_max_mr_pages, uint, 0400);
 MODULE_PARM_DESC(max_mr_pages, "the most pages that an MR holds");
 
+static bool huge_pages;
+module_param(huge_pages, bool, 0400);
+MODULE_PARM_DESC(huge_pages, "devices take MRs with huge pages");
+
+unsigned int krio_huge_mrs;
+module_param_named(huge_mrs, krio_huge_mrs, uint, 0600);
+MODULE_PARM_DESC(huge_mrs, "counts those");
+
+unsigned int krio_refuse_mr_pages = UINT_MAX;
+module_param_named(refuse_mr_pages, krio_refuse_mr_pages, uint, 0600);
+MODULE_PARM_DESC(refuse_mr_pages, "allocating an MR of this many pages fails");
+
 DEFINE_MUTEX(krio_model_lock);
 
 u64 krio_planted_cycles(unsigned int stage)
@@ -65,6 +76,7 @@ void krio_strict_limits(struct krio_limits *limits)
 	limits->work_requests = min(limits->work_requests, krio_max_wr);
 	limits->send_sges = min(limits->send_sges, krio_max_sge);
 	limits->mr_pages = min(limits->mr_pages, krio_max_mr_pages);
+	limits->huge_pages |= huge_pages;
 }
 
 void krio_strict_exit(void)

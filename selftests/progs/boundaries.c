@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "../model/controller.h"
@@ -166,12 +167,13 @@ static void *pin_all_allowed(void *argument)
 }
 
 /* In a user namespace the caller has CAP_IPC_LOCK, which must count for nothing. */
-TEST(memlock_spans_files_and_threads)
+TEST(memlock_spans_files_threads_and_processes)
 {
 	const rlim_t pages = 32, bytes = pages * sysconf(_SC_PAGESIZE);
 	uintptr_t fds[PINNERS], total = 0;
 	pthread_t threads[PINNERS];
 	void *count;
+	int status;
 
 	for (int i = 0; i < PINNERS; i++)
 		fds[i] = open_node("ram", O_RDONLY);
@@ -185,6 +187,10 @@ TEST(memlock_spans_files_and_threads)
 		total += (uintptr_t)count;
 	}
 	CHECK_EQ(total, pages);
+	/* The user's other processes find it used up too. */
+	if (!fork())
+		_exit(!!pin_all_allowed((void *)fds[0]));
+	CHECK(wait(&status) > 0 && !status);
 	CHECK(!setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 0, 0 }));
 	CHECK_EQ(krio_register_memory((int)fds[0], anonymous(BLOCK), BLOCK, KRIO_REGION_READ),
 		 -EPERM);

@@ -4,6 +4,7 @@
  * "readonly" hold the pattern, and "slow" takes a second for each I/O.
  */
 #include <libkrio.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -156,6 +157,20 @@ TEST(epoll)
 {
 	event_loop(0);
 	event_loop(KRIO_QUEUE_POLL);
+}
+
+/* "impatient" gives up sooner than its server answers. No call ever waits in the module. */
+TEST(epoll_deadline)
+{
+	struct client c = attach("impatient", BLOCK, 1, 0);
+	struct pollfd watched = { .fd = krio_ioq_fd(c.queue), .events = POLLIN };
+	const struct krio_completion *done;
+
+	start_reads(&c, 1);
+	do
+		CHECK_EQ(poll(&watched, 1, 60000), 1);
+	while (!krio_submit_and_wait(c.queue, 0, &done));
+	CHECK_EQ(done->error, -ETIMEDOUT);
 }
 
 TEST(timeout)

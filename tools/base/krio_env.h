@@ -45,13 +45,4 @@ static inline void krio_yield(void)
 {
 }
 
-#ifdef KRIO_TEST
-u64 krio_planted_cycles(unsigned int stage);
-#else
-static inline u64 krio_planted_cycles(unsigned int stage)
-{
-	return 0;
-}
-#endif
-
 #endif

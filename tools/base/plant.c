@@ -2,7 +2,7 @@
 /* Test builds only: KRIO_PLANT="STAGE CYCLES" delays the end of that stage. */
 #include <stdlib.h>
 
-#include <krio_env.h>
+#include "core/clock.h"
 
 #ifdef KRIO_TEST
 

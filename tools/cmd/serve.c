@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "commands.h"
+#include "core/nvme.h"
 #include "serve/disk.h"
 #include "serve/memory.h"
 #include "serve/nvmet.h"
@@ -277,7 +278,7 @@ static int run(const struct command *command, int argc, char **argv)
 	serve.path = args.count ? args.words[0] : NULL;
 	serve.json = args.json;
 	status = check_options(&serve) ?:
-		 rails_parse(&serve.listen, serve.memory ? KRIO_MEM_PORT : TARGET_NVME_PORT,
+		 rails_parse(&serve.listen, serve.memory ? KRIO_MEM_PORT : KRIO_NVME_PORT,
 			     &serve.rails) ?:
 		 stop_init();
 	if (status)

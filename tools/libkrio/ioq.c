@@ -15,12 +15,12 @@ struct krio_ioq {
 	unsigned int room;	/* depth, less what is prepared or in progress */
 	unsigned int depth;
 	int fd;
-};
+} __attribute__((aligned(128)));	/* no other thread's queue shares its cache lines */
 
 int krio_ioq_create(int fd, unsigned int depth, unsigned int flags, struct krio_ioq **queue)
 {
 	struct krio_queue_create request = { .depth = depth, .flags = flags };
-	struct krio_ioq *q = calloc(1, sizeof(*q));
+	struct krio_ioq *q = aligned_alloc(sizeof(*q), sizeof(*q));
 	int err;
 
 	if (!q)
@@ -38,6 +38,7 @@ int krio_ioq_create(int fd, unsigned int depth, unsigned int flags, struct krio_
 	}
 	q->submissions = (struct krio_submission *)(q->area + 1);
 	q->completions = (struct krio_completion *)(q->submissions + depth);
+	q->prepared = 0;
 	q->depth = depth;
 	q->room = depth;
 	*queue = q;

@@ -39,6 +39,13 @@ static void read_mtu(struct port *port)
 		query_mtu(port);
 }
 
+int device_numa_node(const char *device)
+{
+	u64 node;
+
+	return sys_u64(&node, RDMA_CLASS "/%s/device/numa_node", device) ? (int)node : -1;
+}
+
 /* rxe names the interface that it runs on; siw names itself. */
 bool device_is_soft(const char *device)
 {

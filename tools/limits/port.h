@@ -35,6 +35,8 @@ bool device_relaxes_ordering(const char *device);
 /* Free @ports->items afterwards. */
 int ports_read(struct ports *ports);
 bool device_is_soft(const char *device);
+/* Or -1. */
+int device_numa_node(const char *device);
 void port_read(const char *device, u32 number, struct port *port);
 
 #endif

@@ -49,7 +49,7 @@ int lanes_create(const struct workload *workload, u32 record, struct lane **lane
 	u64 size = buffer_size(workload, record);
 	int status = 0;
 
-	*lanes = calloc(workload->threads, sizeof(**lanes));
+	*lanes = alloc_lines(workload->threads * sizeof(**lanes));
 	if (!*lanes)
 		return fail_no_memory();
 	for (u32 i = 0; i < workload->threads && !status; i++) {

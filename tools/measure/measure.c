@@ -270,8 +270,8 @@ static void ask_for_queues(struct connect_options *options, const struct workloa
 	if (!options->queues)
 		options->queues = workload->threads;
 	if (!options->queue_depth && workload->depth > KRIO_DEFAULT_QUEUE_DEPTH)
-		options->queue_depth = workload->depth < TARGET_MAX_QUEUE_DEPTH ?
-				       workload->depth : TARGET_MAX_QUEUE_DEPTH;
+		options->queue_depth = workload->depth < KRIO_MAX_SLOTS ?
+				       workload->depth : KRIO_MAX_SLOTS;
 }
 
 static void enlist(struct campaign *campaign, struct measurement *measurement)

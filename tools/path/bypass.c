@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The bypass path: the engine on libibverbs, in this process. It stops at its first error. */
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -62,19 +60,6 @@ static void *keep_alive(void *argument)
 	return NULL;
 }
 
-/* Signals are for the main thread. */
-static int start_keeper(struct bypass *bypass)
-{
-	sigset_t all, old;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
-	errno = pthread_create(&bypass->keeper, NULL, keep_alive, bypass);
-	bypass->has_keeper = !errno;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return bypass->has_keeper ? 0 : fail(STATUS_CANNOT, "could not start a thread: %m");
-}
-
 static void bypass_close(struct session *session)
 {
 	struct bypass *bypass = bypass_of(session);
@@ -125,19 +110,16 @@ static void describe_rail(const struct association *rail, struct endpoint *endpo
 {
 	const char *device = ibv_get_device_name(rail->pd->context->device);
 	struct endpoint_rail *out = &endpoint->rails[endpoint->rail_count++];
-	struct port port;
-	u64 node;
 
 	*out = (struct endpoint_rail){
 		.port = rail->admin->cm->port_num,
-		.numa_node = sys_u64(&node, RDMA_CLASS "/%s/device/numa_node", device) ? (int)node : -1,
+		.numa_node = device_numa_node(device),
 		.mtu = rail->mtu,
 		.gid_index = rail->gid_index,
 		.address = rail->route.address,
 	};
 	snprintf(out->device, sizeof(out->device), "%s", device);
-	port_read(device, out->port, &port);
-	endpoint->soft |= port.soft;
+	endpoint->soft |= device_is_soft(device);
 	endpoint->relaxed_ordering |= rail->relaxed_ordering;
 	if (!endpoint->max_threads || rail->ctrl.queues < endpoint->max_threads)
 		endpoint->max_threads = rail->ctrl.queues;
@@ -177,7 +159,8 @@ static int connect_rails(struct bypass *bypass, struct connect_options options)
 	if (open_rails(bypass, options.tos, &fault))
 		return fail_connecting(bypass->target.text, &fault);
 	describe(bypass, &bypass->session.endpoint);
-	return start_keeper(bypass);
+	bypass->has_keeper = !thread_start(&bypass->keeper, keep_alive, bypass);
+	return bypass->has_keeper ? 0 : fail(STATUS_CANNOT, "could not start a thread: %m");
 }
 
 static int bypass_open(const struct target *target, const struct connect_options *options,

@@ -3,6 +3,7 @@
 #ifndef KRIO_PATH_H
 #define KRIO_PATH_H
 
+#include "base/thread.h"
 #include "core/job.h"
 #include "target/target.h"
 
@@ -63,7 +64,7 @@ struct lane {
 	struct krio_counters counters;
 	u64 system_calls;
 	u64 cpu_ns;
-};
+} OWN_LINES;
 
 /* One uninterrupted run of a workload. */
 struct round {

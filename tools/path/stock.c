@@ -121,8 +121,6 @@ static void describe_rdma_device(const struct target_rail *route, struct endpoin
 	struct endpoint_rail *rail = &endpoint->rails[0];
 	struct ibv_port_attr attributes;
 	struct rdma_cm_id *id;
-	struct port port;
-	u64 node;
 
 	if (rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP))
 		return;
@@ -130,10 +128,8 @@ static void describe_rdma_device(const struct target_rail *route, struct endpoin
 			       (struct sockaddr *)&address, RESOLVE_MS) && id->verbs) {
 		snprintf(rail->device, sizeof(rail->device), "%s", id->verbs->device->name);
 		rail->port = id->port_num;
-		port_read(rail->device, rail->port, &port);
-		endpoint->soft = port.soft;
-		if (sys_u64(&node, RDMA_CLASS "/%s/device/numa_node", rail->device))
-			rail->numa_node = (int)node;
+		rail->numa_node = device_numa_node(rail->device);
+		endpoint->soft = device_is_soft(rail->device);
 		if (!ibv_query_port(id->verbs, id->port_num, &attributes))
 			rail->mtu = 128U << attributes.active_mtu;
 	}

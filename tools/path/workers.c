@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
@@ -15,13 +13,12 @@
 /* Often enough that a job's ring of samples does not fill at 10 million IOPS. */
 #define SAMPLE_NS	(2 * NSEC_PER_MSEC)
 #define SAMPLE_BATCH	256
-#define CACHE_LINES	128	/* processors fetch them in pairs */
 
 struct member {
 	struct worker worker;
 	struct crew *crew;
 	pthread_t id;
-} __attribute__((aligned(CACHE_LINES)));
+} OWN_LINES;
 
 struct crew {
 	const struct worker_ops *ops;
@@ -34,14 +31,6 @@ struct crew {
 	u32 finished;
 	int status;
 };
-
-static void *allocate_lines(size_t size)
-{
-	size_t whole = (size + CACHE_LINES - 1) / CACHE_LINES * CACHE_LINES;
-	void *memory = aligned_alloc(CACHE_LINES, whole);
-
-	return memory ? memset(memory, 0, whole) : NULL;
-}
 
 int bind_to_cpu(int cpu)
 {
@@ -62,11 +51,11 @@ static int init_job(struct worker *worker)
 	const struct krio_workload *load = &worker->round->load;
 	bool sampled = load->flags & KRIO_WORKLOAD_SAMPLES;
 	struct krio_job_memory memory = {
-		.reqs = allocate_lines(load->depth * sizeof(struct krio_req)),
+		.reqs = alloc_lines(load->depth * sizeof(struct krio_req)),
 		.req_size = sizeof(struct krio_req),
 		.data = worker->lane->buffer.data,
 		.stats = worker->lane->stats,
-		.samples = sampled ? allocate_lines(KRIO_JOB_SAMPLES * sizeof(struct krio_io)) : NULL,
+		.samples = sampled ? alloc_lines(KRIO_JOB_SAMPLES * sizeof(struct krio_io)) : NULL,
 	};
 
 	worker->reqs = memory.reqs;
@@ -134,13 +123,8 @@ static void *work(void *argument)
 	return NULL;
 }
 
-/* Workers block signals, so that Ctrl-C fails none of their system calls. */
 static void spawn(struct crew *crew, struct session *session)
 {
-	sigset_t all, old;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
 	pthread_mutex_lock(&crew->lock);
 	for (u32 i = 0; i < crew->round->load.threads && !crew->status; i++) {
 		struct member *member = &crew->members[i];
@@ -148,15 +132,13 @@ static void spawn(struct crew *crew, struct session *session)
 		member->crew = crew;
 		member->worker = (struct worker){ .session = session, .round = crew->round,
 						  .lane = &crew->round->lanes[i], .thread = i };
-		errno = pthread_create(&member->id, NULL, work, member);
-		if (errno)
+		if (thread_start(&member->id, work, member))
 			crew->status = fail(STATUS_CANNOT,
 					    "could not start thread %u: %m; use fewer threads", i + 1);
 		else
 			crew->threads++;
 	}
 	pthread_mutex_unlock(&crew->lock);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 /* Takes at most a ring's worth from each, so that a fast job cannot keep it here. */
@@ -223,7 +205,7 @@ int workers_run(struct session *session, struct round *round, const struct worke
 	struct crew crew = {
 		.ops = ops,
 		.round = round,
-		.members = allocate_lines(round->load.threads * sizeof(struct member)),
+		.members = alloc_lines(round->load.threads * sizeof(struct member)),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};

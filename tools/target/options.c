@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "base/fail.h"
 #include "base/units.h"
+#include "core/link.h"
 #include "target/target.h"
 
 #define HOUR_MS 3600000U
@@ -17,7 +18,7 @@ static int parse_queues(const char *text, void *value)
 
 static int parse_queue_depth(const char *text, void *value)
 {
-	return parse_u32(text, 1, TARGET_MAX_QUEUE_DEPTH, value);
+	return parse_u32(text, 1, KRIO_MAX_SLOTS, value);
 }
 
 static int parse_ms(const char *text, u32 min, u32 max, const char *range, u32 *ms)

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/units.h"
 #include "core/mem.h"
+#include "core/nvme.h"
 #include "target/target.h"
 
 #define NODE_DIR	"/dev/krio/"
@@ -102,7 +103,7 @@ static int parse_url(char *rest, struct connect_options *options, struct target 
 	if (rest)
 		status = parse_namespace(rest, target);
 	while (!status && rails)
-		status = parse_rail(strsep(&rails, ","), nvme ? TARGET_NVME_PORT : KRIO_MEM_PORT,
+		status = parse_rail(strsep(&rails, ","), nvme ? KRIO_NVME_PORT : KRIO_MEM_PORT,
 				    target);
 	if (!status && options->source)
 		status = parse_sources(options->source, target);

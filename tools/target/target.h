@@ -7,9 +7,7 @@
 
 #include "base/cli.h"
 
-#define TARGET_NVME_PORT	4420
 #define UUID_NQN		"nqn.2014-08.org.nvmexpress:uuid:"
-#define TARGET_MAX_QUEUE_DEPTH	1023
 
 enum target_kind {
 	TARGET_NVME,		/* nvme://ADDR[:PORT][,ADDR[:PORT]...][/NQN[/NSID]] */

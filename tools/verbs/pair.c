@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "verbs/association.h"
 
-#define CACHE_LINES 128		/* processors fetch them in pairs */
 
 static bool readable(int fd, u64 timeout_ns)
 {
@@ -81,14 +81,12 @@ static int resolve(struct pair *pair, struct krio_fault *fault)
 
 struct pair *pair_resolve(struct association *association, u16 qid, struct krio_fault *fault)
 {
-	size_t size = (sizeof(struct pair) + CACHE_LINES - 1) / CACHE_LINES * CACHE_LINES;
-	struct pair *pair = aligned_alloc(CACHE_LINES, size);
+	struct pair *pair = alloc_lines(sizeof(*pair));
 
 	if (!pair) {
 		krio_fault_record(fault, -ENOMEM, "out of memory");
 		return NULL;
 	}
-	memset(pair, 0, size);
 	pair->association = association;
 	pair->qid = qid;
 	pair->deadline_ns = clock_ns(CLOCK_MONOTONIC) + KRIO_HANDSHAKE_TIMEOUT_MS * NSEC_PER_MSEC;
@@ -133,7 +131,7 @@ static bool alloc_rings(struct pair *pair)
 	size_t capsules = link->size.sends * sizeof(*link->capsules);
 	size_t size = capsules + link->size.receives * sizeof(*link->responses);
 
-	link->slots = calloc(link->size.depth, sizeof(*link->slots));
+	link->slots = alloc_lines(link->size.depth * sizeof(*link->slots));
 	link->receives = calloc(link->size.receives + 1, sizeof(*link->receives));
 	if (!link->slots || !link->receives ||
 	    posix_memalign((void **)&link->capsules, sysconf(_SC_PAGESIZE), size))
