@@ -53,6 +53,7 @@ void krio_channel_free(struct krio_channel *channel)
 	if (!channel)
 		return;
 	timer_delete_sync(&channel->tick);
+	kfree(channel->spare);
 	kvfree(channel->stats);
 	kfree_rcu(channel, rcu);
 }

@@ -37,6 +37,7 @@ struct krio_channel {
 	int cancel;			/* an errno for all that is not yet posted */
 	bool ticked;
 	struct timer_list tick;
+	void *spare;			/* for the next read or write call, or NULL */
 
 	struct krio_conn *conn;
 	struct list_head node;		/* in the connection's list */

@@ -8,6 +8,9 @@
 #include "pool.h"
 #include "window.h"
 
+/* A chunk for up to this many pages is kept for the channel's next call. */
+#define SPARE_PAGES 64
+
 enum phase {
 	WAITING,	/* for a queue pair and a window */
 	ISSUED,
@@ -129,11 +132,30 @@ static bool drive(struct chunk *chunk, bool poll, unsigned int state)
 	return !error;
 }
 
+static struct chunk *alloc_chunk(struct krio_channel *channel, int pages)
+{
+	struct chunk *chunk = pages <= SPARE_PAGES ? xchg(&channel->spare, NULL) : NULL;
+
+	if (likely(chunk))
+		return chunk;
+	pages = max(pages, SPARE_PAGES);
+	chunk = kmalloc(struct_size(chunk, list, pages) + pages * sizeof(*chunk->pages), GFP_KERNEL);
+	if (!chunk)
+		return NULL;
+	chunk->channel = channel;
+	chunk->pages = (struct page **)&chunk->list[pages];
+	chunk->req.buffer = chunk->view.buffer;
+	chunk->req.buffer_offset = 0;
+	chunk->view.list = chunk->list;
+	return chunk;
+}
+
 static void free_chunk(struct chunk *chunk)
 {
 	unpin_user_pages_dirty_lock(chunk->pages, chunk->view.count,
 				    chunk->req.io.op == KRIO_OP_READ);
-	kfree(chunk);
+	if (chunk->view.count > SPARE_PAGES || cmpxchg(&chunk->channel->spare, NULL, chunk))
+		kfree(chunk);
 }
 
 static void finish_abandoned(struct work_struct *work)
@@ -176,22 +198,16 @@ static struct chunk *make_chunk(struct krio_channel *channel, const struct krio_
 				unsigned long addr)
 {
 	int count = io->length ? PFN_UP(offset_in_page(addr) + io->length) : 0, error;
-	struct chunk *chunk = kmalloc(struct_size(chunk, list, count) +
-				      count * sizeof(*chunk->pages), GFP_KERNEL);
+	struct chunk *chunk = alloc_chunk(channel, count);
 
 	if (!chunk)
 		return ERR_PTR(-ENOMEM);
 	chunk->req.io = *io;
-	chunk->req.buffer = chunk->view.buffer;
-	chunk->req.buffer_offset = 0;
 	chunk->req.stalled = 0;
-	chunk->view.list = chunk->list;
 	chunk->view.count = 0;
 	chunk->view.window = NULL;
-	chunk->channel = channel;
 	chunk->phase = WAITING;
 	chunk->abandoned = false;
-	chunk->pages = (struct page **)&chunk->list[count];
 	error = count ? pin(chunk, addr, io->length, count) : 0;
 	if (error) {
 		kfree(chunk);
@@ -254,33 +270,54 @@ static void record(struct krio_channel *channel, const struct krio_io *io, int e
 	mutex_unlock(&channel->lock);
 }
 
+/* How much of @length, from @addr on, one window shows. */
+static u32 chunk_length(const struct krio_conn *conn, unsigned long addr, u32 length)
+{
+	u32 window = min(conn->mr_pages, KRIO_WINDOW_PAGES) << PAGE_SHIFT;
+
+	return min_t(u32, length, round_down(window - offset_in_page(addr), conn->identity.block_size));
+}
+
+/* Does what follows the first *@done bytes of @io. */
+static int do_rest(struct krio_channel *channel, struct krio_io *io, unsigned long addr, bool poll,
+		   u32 *done)
+{
+	while (*done < io->length) {
+		struct krio_io chunk = {
+			.stamp[KRIO_STAMP_START] = io->stamp[KRIO_STAMP_DELIVERED],
+			.offset = io->offset + *done,
+			.length = chunk_length(channel->conn, addr + *done, io->length - *done),
+			.op = io->op,
+		};
+		int error = fatal_signal_pending(current) ? -EINTR :
+			    do_chunk(channel, &chunk, addr + *done, poll);
+
+		if (error)
+			return error;
+		add_chunk(io, &chunk);
+		*done += chunk.length;
+	}
+	return 0;
+}
+
 ssize_t krio_direct_io(struct krio_conn *conn, struct krio_io *io, unsigned long addr, bool poll)
 {
-	u32 window = min(conn->mr_pages, KRIO_WINDOW_PAGES) << PAGE_SHIFT, done = 0;
 	struct krio_channel *channel = krio_pool_shared(conn);
-	int error, i;
+	u32 length = io->length, done = chunk_length(conn, addr, length);
+	int error;
 
 	if (IS_ERR(channel))
 		return PTR_ERR(channel) == -ENOSPC ? -EBUSY : PTR_ERR(channel);
-	for (i = KRIO_STAMP_SLOT; i < KRIO_STAMPS; i++)
-		io->stamp[i] = io->stamp[KRIO_STAMP_START];
-	do {
-		u32 room = round_down(window - offset_in_page(addr + done), conn->identity.block_size);
-		struct krio_io chunk = {
-			.stamp[KRIO_STAMP_START] = io->stamp[KRIO_STAMP_DELIVERED],
-			.offset = io->offset + done,
-			.length = min(io->length - done, room),
-			.op = io->op,
-		};
-
-		error = do_chunk(channel, &chunk, addr + done, poll);
-		if (error)
-			break;
-		add_chunk(io, &chunk);
-		done += chunk.length;
-		if (done < io->length && fatal_signal_pending(current))
-			error = -EINTR;
-	} while (!error && done < io->length);
+	io->length = done;
+	error = do_chunk(channel, io, addr, poll);
+	io->length = length;
+	if (unlikely(error)) {
+		memset64(io->stamp, io->stamp[KRIO_STAMP_START], KRIO_STAMPS);
+		io->interrupt = 0;
+		done = 0;
+	} else {
+		error = do_rest(channel, io, addr, poll, &done);
+	}
 	record(channel, io, error);
 	return done ? (ssize_t)done : error;
 }

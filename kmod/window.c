@@ -9,8 +9,9 @@
 struct krio_window {
 	struct ib_mr *mr;		/* made at first use */
 	struct krio_view *view;		/* NULL while it is free */
-	struct krio_key key;
+	struct krio_key key[2];		/* by the top bit of an address */
 	struct ib_reg_wr registration;
+	bool keyless;
 	bool closing;
 	u32 ticket;			/* of the invalidation */
 	unsigned long deadline;
@@ -42,15 +43,13 @@ static struct krio_window *find_free(struct krio_qp *qp)
 	return ERR_PTR(-EBUSY);
 }
 
-int krio_window_open(struct krio_qp *qp, struct krio_view *view)
+static int make_key(struct krio_qp *qp, struct krio_window *window, struct krio_view *view,
+		    int mapped)
 {
 	u32 flags = view->direction == DMA_FROM_DEVICE ? KRIO_REGION_READ : KRIO_REGION_WRITE;
-	struct krio_window *window = find_free(qp);
 	struct krio_rail *rail = qp->rail;
-	int mapped, error;
+	int error;
 
-	if (IS_ERR(window))
-		return PTR_ERR(window);
 	if (unlikely(!window->mr)) {
 		struct ib_mr *mr = krio_mr_alloc(rail, min(rail->limits.mr_pages, KRIO_WINDOW_PAGES));
 
@@ -58,23 +57,45 @@ int krio_window_open(struct krio_qp *qp, struct krio_view *view)
 			return -ENOMEM;
 		window->mr = mr;
 	}
+	error = krio_mr_prepare(rail, window->mr, view->list, mapped, rail->limits.mr_page_size, 0,
+				flags, &window->registration);
+	if (error)
+		return error;
+	krio_link_defer(&qp->link, &window->registration.wr);
+	window->key[0] = (struct krio_key){ window->mr->lkey, window->mr->rkey };
+	return 0;
+}
+
+int krio_window_open(struct krio_qp *qp, struct krio_view *view)
+{
+	struct krio_window *window = find_free(qp);
+	struct krio_rail *rail = qp->rail;
+	int mapped, error = 0;
+
+	if (IS_ERR(window))
+		return PTR_ERR(window);
 	mapped = ib_dma_map_sg(rail->device, view->list, view->count, view->direction);
 	if (mapped <= 0)
 		return -ENOMEM;
-	error = krio_mr_prepare(rail, window->mr, view->list, mapped, rail->limits.mr_page_size, 0,
-				flags, &window->registration);
+	/* Data that travels in its capsule needs no key that the server could use. */
+	window->keyless = view->direction == DMA_TO_DEVICE && mapped == 1 &&
+			  sg_dma_len(view->list) <= qp->link.format.max_in_capsule;
+	if (window->keyless) {
+		window->key[0] = (struct krio_key){ .local = qp->link.wire.lkey };
+		window->key[1] = window->key[0];
+	} else {
+		error = make_key(qp, window, view, mapped);
+	}
 	if (error) {
 		ib_dma_unmap_sg(rail->device, view->list, view->count, view->direction);
 		return error;
 	}
-	krio_link_defer(&qp->link, &window->registration.wr);
-	window->key = (struct krio_key){ window->mr->lkey, window->mr->rkey };
 	window->closing = false;
 	window->view = view;
 	view->window = window;
 	view->buffer[rail->index] = (struct krio_buffer){
-		.base = window->mr->iova,
-		.key = &window->key,
+		.base = window->keyless ? sg_dma_address(view->list) : window->mr->iova,
+		.key = window->key,
 		.shift = 63,
 	};
 	return 0;
@@ -93,7 +114,7 @@ static void invalidate(struct krio_qp *qp, struct krio_window *window)
 {
 	struct ib_send_wr wr = {
 		.opcode = IB_WR_LOCAL_INV,
-		.ex.invalidate_rkey = window->key.remote,
+		.ex.invalidate_rkey = window->key->remote,
 	};
 
 	window->closing = true;
@@ -106,7 +127,8 @@ void krio_window_close(struct krio_qp *qp, struct krio_view *view, bool dead)
 {
 	struct krio_window *window = view->window;
 
-	if (dead || (window->closing && krio_link_ticket_done(&qp->link, window->ticket))) {
+	if (dead || window->keyless ||
+	    (window->closing && krio_link_ticket_done(&qp->link, window->ticket))) {
 		unmap(qp, window);
 		if (unlikely(qp->windows->wanted)) {
 			qp->windows->wanted = false;

@@ -23,7 +23,7 @@ struct piece {
 	s64 given;		/* bytes synced for the device, less those for the CPU */
 	u32 given_at;		/* krio_qps_destroyed then */
 	u32 keys;		/* live ones that reach it */
-	u32 posted;		/* live queue pairs' work that may yet touch a ring */
+	u32 posted;		/* live queue pairs' work that may yet touch it, without an MR */
 };
 
 extern struct mutex krio_model_lock;

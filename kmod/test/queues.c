@@ -12,6 +12,7 @@ struct send {
 	enum ib_wr_opcode opcode;
 	u32 key;
 	u64 capsule;		/* its DMA address, or 0 */
+	struct piece *data;	/* that it reaches without an MR, or NULL */
 	struct krio_nvme_command command;
 };
 
@@ -70,6 +71,17 @@ int krio_strict_create_qp(struct rdma_cm_id *cm, struct ib_pd *pd, struct ib_qp_
 	return 0;
 }
 
+static const struct send *end_oldest(struct model_qp *model)
+{
+	const struct send *send = &model->sends[model->first];
+
+	model->first = (model->first + 1) % model->cap.max_send_wr;
+	model->count--;
+	if (send->data)
+		send->data->posted--;
+	return send;
+}
+
 void krio_strict_destroy_qp(struct rdma_cm_id *cm)
 {
 	struct model_qp *model;
@@ -81,6 +93,8 @@ void krio_strict_destroy_qp(struct rdma_cm_id *cm)
 			model->capsules->posted--;
 		if (model->responses)
 			model->responses->posted--;
+		while (model->count)
+			end_oldest(model);
 		krio_keys_forget_qp(cm->qp);
 		krio_qps_destroyed++;
 		hash_del(&model->node);
@@ -133,6 +147,21 @@ static bool read_capsule(struct model_qp *model, const struct ib_send_wr *wr, st
 	return true;
 }
 
+static void check_gathered(struct model_qp *model, const struct ib_sge *sge, struct send *send)
+{
+	VIOLATION(!send->signalled, "an unsignalled send from a caller's pages");
+	if (sge->lkey != model->qp->pd->local_dma_lkey) {
+		krio_key_use(model->qp, sge->lkey, sge->addr, sge->length, 0);
+		return;
+	}
+	send->data = krio_piece_at(sge->addr, sge->length);
+	if (!send->data)
+		return;
+	send->data->posted++;
+	VIOLATION(send->data->given <= 0 || send->data->direction == DMA_FROM_DEVICE,
+		  "a send from memory that is not mapped and synced for it");
+}
+
 /* An opcode's low bit says that data goes to the server, as does Connect's. */
 static void check_command(struct model_qp *model, const struct ib_send_wr *wr, struct send *send)
 {
@@ -143,9 +172,7 @@ static void check_command(struct model_qp *model, const struct ib_send_wr *wr, s
 		return;
 	sgl = le64_to_cpu(command->sgl);
 	if (wr->num_sge == 2) {
-		VIOLATION(!send->signalled, "an unsignalled send from a caller's pages");
-		krio_key_use(model->qp, wr->sg_list[1].lkey, wr->sg_list[1].addr,
-			     wr->sg_list[1].length, 0);
+		check_gathered(model, &wr->sg_list[1], send);
 	} else if (sgl & 0xffffff) {
 		krio_key_use(model->qp, sgl >> 24, le64_to_cpu(command->sgl_addr), sgl & 0xffffff,
 			     command->opcode & 1 ? IB_ACCESS_REMOTE_READ : IB_ACCESS_REMOTE_WRITE);
@@ -220,9 +247,7 @@ static void retire(struct model_qp *model, const struct ib_wc *wc)
 	do {
 		if (VIOLATION(!model->count, "a completion for no send"))
 			return;
-		send = &model->sends[model->first];
-		model->first = (model->first + 1) % model->cap.max_send_wr;
-		model->count--;
+		send = end_oldest(model);
 		VIOLATION(send->capsule && memcmp(&send->command, (void *)(unsigned long)send->capsule,
 						  sizeof(send->command)),
 			  "a capsule changed before its send was over");

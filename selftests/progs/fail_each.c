@@ -6,10 +6,12 @@
  *	fail_each COUNTER TARGET
  *
  * COUNTER counts calls down and fails the one that reaches 0: the test build's
- * fail_nth parameter for ib_core, or /proc/thread-self/fail-nth for allocations.
+ * fail_nth parameter for ib_core, or /proc/thread-self/fail-nth for allocations
+ * and copies.
  * Each operation may fail or succeed, but must leave nothing and harm no data.
  */
 #include <err.h>
+#include <errno.h>
 #include <libkrio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -33,17 +35,18 @@ static void arm(int nth)
 {
 	char text[16];
 
-	if (pwrite(counter, text, snprintf(text, sizeof(text), "%d", nth), 0) < 0)
+	if (pwrite(counter, text, snprintf(text, sizeof(text), "%d", nth), 0) < 0 &&
+	    (nth || errno != EFAULT))
 		err(2, "cannot set the counter");
 }
 
-/* Returns whether the failure happened. */
+/* Returns whether the failure happened. If not, it may yet hit the copy in one of these calls. */
 static bool disarm(void)
 {
 	char text[16] = "";
 
 	if (pread(counter, text, sizeof(text) - 1, 0) <= 0)
-		return true;
+		return false;
 	arm(0);
 	return !atoi(text);
 }
