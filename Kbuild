@@ -6,7 +6,7 @@ krio-y := $(addprefix kmod/, \
 	admin.o channel.o conn.o direct.o dmabuf.o file.o main.o mapping.o netlink.o \
 	node.o pool.o qp.o rail.o region.o report.o runner.o settings.o trace.o uqueue.o window.o)
 krio-y += $(addprefix kmod/core/, \
-	ctrl.o fault.o handshake.o identify.o job.o link.o pattern.o queue.o stats.o)
+	ctrl.o fault.o handshake.o identify.o job.o link.o pattern.o queue.o stats.o text.o)
 
 ccflags-y := -I$(src)/kmod -I$(src)/uapi -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 

@@ -71,6 +71,15 @@ test_discovery() {
 	assert_json '.results[].server.nqn == "nqn.2027-01.test:found"'
 }
 
+test_discovery_of_a_utf8_name() {
+	local nqn=$'nqn.2027-01.test:gr\xc3\xb6\xc3\x9fe-\xe7\x9b\x98'
+
+	serve_start --ram 1m --nqn "$nqn"
+	expect 0 "storage +rdma +nvme://[^/]*/$nqn" krio discover "$ADDR"
+	run krio compare "nvme://$ADDR" --paths bypass,kernel --rounds 2 -n 16k --warmup 0 --json
+	assert_json "[.results[].server.nqn] == [\"$nqn\", \"$nqn\"]"
+}
+
 test_bypass_needs_no_module() {
 	need_guest
 	serve_start --ram 1m

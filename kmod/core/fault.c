@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "fault.h"
+#include "text.h"
 
 void krio_fault_record(struct krio_fault *fault, int error, const char *format, ...)
 {
@@ -14,6 +15,8 @@ void krio_fault_record(struct krio_fault *fault, int error, const char *format, 
 	va_start(args, format);
 	vsnprintf(fault->text + used, sizeof(fault->text) - used, format, args);
 	va_end(args);
+	/* A limit on length may have cut a character in two. */
+	krio_tame_text(fault->text);
 }
 
 int krio_fault_from(struct krio_fault *fault, const struct krio_fault *from)
@@ -72,15 +75,4 @@ const char *krio_nvme_status_name(u32 status)
 int krio_nvme_status_errno(u32 status)
 {
 	return find_status(status)->error;
-}
-
-void krio_copy_text(char *to, const char *from, size_t size)
-{
-	size_t length;
-
-	for (length = 0; length < size && from[length]; length++)
-		to[length] = (char)(from[length] >= ' ' && from[length] <= '~' ? from[length] : '?');
-	while (length && to[length - 1] == ' ')
-		length--;
-	memset(to + length, 0, size + 1 - length);
 }

@@ -33,7 +33,4 @@ int krio_fault_from(struct krio_fault *fault, const struct krio_fault *from);
 const char *krio_nvme_status_name(u32 status);
 int krio_nvme_status_errno(u32 status);
 
-/* Copies a padded field from the wire as a printable string; @to has @size + 1. */
-void krio_copy_text(char *to, const char *from, size_t size);
-
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "identify.h"
+#include "text.h"
 
 #define MIN_BLOCK_SHIFT		9
 #define MAX_BLOCK_SHIFT		12

@@ -3,8 +3,11 @@
 #ifndef KRIO_FUZZ_H
 #define KRIO_FUZZ_H
 
+#include <locale.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #include <krio_env.h>
 
@@ -46,9 +49,17 @@ static inline char *fuzz_text(void)
 /* What a server says must not be able to steer a terminal. */
 static inline bool is_printable(const char *text)
 {
-	while (*text >= ' ' && *text <= '~')
-		text++;
-	return !*text;
+	static locale_t utf8;
+	mbstate_t state = { };
+	size_t length;
+	wchar_t c;
+
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	uselocale(utf8);
+	while ((length = mbrtowc(&c, text, strlen(text) + 1, &state)) - 1 < 4 && !iswcntrl(c))
+		text += length;
+	uselocale(LC_GLOBAL_LOCALE);
+	return !length;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

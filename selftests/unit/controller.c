@@ -234,6 +234,29 @@ TEST(discovery_reads_every_entry)
 	}
 }
 
+static const char *discovered(const char *nqn)
+{
+	struct krio_nvme_discovery_entry entry = {
+		.transport = KRIO_NVME_TRANSPORT_RDMA,
+		.subtype = KRIO_NVME_SUBTYPE_NVM,
+	};
+
+	association_init(&a);
+	snprintf(entry.nqn, sizeof(entry.nqn), "%s", nqn);
+	krio_discovery_add(&a.ctrl.discovery, &entry);
+	CHECK_EQ(krio_discovery_choose(&a.ctrl.discovery, &a.config, &a.fault), 0);
+	return a.config.subsys_nqn;
+}
+
+TEST(an_nqn_is_utf8_without_controls)
+{
+	const char *name = "nqn.2027-01.test:gr\u00f6\u00dfe-\u76d8-\U0001f4be";
+
+	CHECK_STR(discovered(name), name);
+	/* CSI as C1 and as one byte, an override of direction, an overlong and a cut character */
+	CHECK_STR(discovered("a\xc2\x9bg\x9bh\xe2\x80\xaei\xc0\x9bj\xe7\x9b"), "a??g?h???i??j??");
+}
+
 TEST(bad_discovery_logs)
 {
 	struct model *m = &a.model;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <ctype.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/fail.h"
+#include "core/text.h"
 
 #define MESSAGE_SIZE 2048
 
@@ -71,8 +71,6 @@ void notice(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
-	for (char *c = line; *c; c++)
-		if (iscntrl((unsigned char)*c))
-			*c = '?';
+	krio_tame_text(line);
 	fprintf(stderr, "krio: %s\n", line);
 }

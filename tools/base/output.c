@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <libsmartcols.h>
+#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 #include "base/output.h"
+#include "core/text.h"
 
 #define LINE_WIDTH 80
 
@@ -39,10 +41,15 @@ void table_cell(struct table *table, const char *format, ...)
 	table->next = (table->next + 1) % scols_table_get_ncols(table->columns);
 }
 
+/* In the C locale, libsmartcols would escape every byte beyond ASCII. */
 int table_print(struct table *table)
 {
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
 	bool broken = table->broken || scols_print_table(table->columns);
 
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
 	scols_unref_table(table->columns);
 	return broken ? fail_no_memory() : 0;
 }
@@ -75,35 +82,12 @@ void paragraph_print(struct paragraph *text, const char *lead, const char *inden
 	*text = (struct paragraph){ };
 }
 
-/* The length of the valid UTF-8 sequence at @s, or 0. */
-static size_t utf8_length(const unsigned char *s)
-{
-	size_t length = s[0] < 0xc2 || s[0] > 0xf4 ? 0 : 2 + (s[0] >= 0xe0) + (s[0] >= 0xf0);
-
-	if (s[0] < 0x80)
-		return 1;
-	if ((s[0] == 0xe0 && s[1] < 0xa0) || (s[0] == 0xed && s[1] >= 0xa0) ||
-	    (s[0] == 0xf0 && s[1] < 0x90) || (s[0] == 0xf4 && s[1] >= 0x90))
-		return 0;
-	for (size_t i = 1; i < length; i++)
-		if ((s[i] & 0xc0) != 0x80)
-			return 0;
-	return length;
-}
-
 struct printable printable(const char *text)
 {
 	struct printable out;
 
 	snprintf(out.s, sizeof(out.s), "%s", text);
-	for (unsigned char *c = (unsigned char *)out.s; *c;) {
-		size_t length = utf8_length(c);
-
-		if (length && *c >= ' ' && *c != 0x7f && (*c != 0xc2 || c[1] >= 0xa0))
-			c += length;
-		else
-			*c++ = '?';
-	}
+	krio_tame_text(out.s);
 	return out;
 }
 
@@ -113,7 +97,7 @@ void json_put_string(json_object *object, const char *key, const char *value)
 	char *copy = value ? strdup(value) : NULL;
 
 	for (char *c = copy; c && *c;) {
-		size_t length = utf8_length((unsigned char *)c);
+		size_t length = krio_utf8_length(c);
 
 		if (length)
 			c += length;

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "commands.h"
+#include "core/text.h"
 #include "verbs/association.h"
 
 /* An entry of the log, as text that is safe to print. */

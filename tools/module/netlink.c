@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <ctype.h>
 #include <netlink/genl/ctrl.h>
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "core/text.h"
 #include "module/netlink.h"
 
 /* Room for the largest reply and its acknowledgment, or for a burst of events. */
@@ -23,9 +23,7 @@ void attr_copy_text(char *text, size_t size, const struct nlattr *attr)
 	if (!attr)
 		return;
 	nla_strlcpy(text, attr, size);
-	for (; *text; text++)
-		if (iscntrl((unsigned char)*text))
-			*text = '?';
+	krio_tame_text(text);
 }
 
 bool netlink_resolve(struct netlink *netlink)

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/kmod.h"
 #include "base/units.h"
+#include "core/text.h"
 #include "limits/port.h"
 #include "path/engine.h"
 #include "path/file.h"
