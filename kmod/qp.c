@@ -317,7 +317,16 @@ int krio_qp_connect(struct krio_qp *qp, struct krio_fault *fault)
 	if (error)
 		return error;
 	qp->established = true;
-	return krio_handshake_accepted(ctrl, qp->qid, &qp->link, &qp->answer, fault);
+	return krio_handshake_accepted(ctrl, qp->qid, &qp->link, krio_qp_mtu(qp), &qp->answer,
+				       fault);
+}
+
+/* iWARP has no path record. */
+u32 krio_qp_mtu(const struct krio_qp *qp)
+{
+	const struct sa_path_rec *path = qp->cm->route.path_rec;
+
+	return path ? ib_mtu_enum_to_int(path->mtu) : 0;
 }
 
 /* iWARP would close gently, which takes a timeout if the server is dead. */

@@ -25,6 +25,7 @@ struct krio_qp {
 
 struct krio_qp *krio_qp_resolve(struct krio_rail *rail, u16 qid, struct krio_fault *fault);
 int krio_qp_connect(struct krio_qp *qp, struct krio_fault *fault);
+u32 krio_qp_mtu(const struct krio_qp *qp);
 bool krio_qp_arm(struct krio_qp *qp);
 
 /* The steps of the end, each of which includes those before it. */

@@ -58,14 +58,15 @@ static bool put_association(struct sk_buff *skb, const struct krio_rail *rail)
 {
 	const struct rdma_cm_id *cm = rail->admin_qp->cm;
 	const struct ib_gid_attr *gid = cm->route.addr.dev_addr.sgid_attr;
-	const struct sa_path_rec *path = cm->route.path_rec;
+	u32 mtu = krio_qp_mtu(rail->admin_qp), server_mtu = rail->ctrl->server_mtu;
 	u32 ana_state = READ_ONCE(rail->ctrl->ana_state);
 
 	return nla_put_string(skb, KRIO_A_RAIL_DEVICE, dev_name(&cm->device->dev)) ||
 	       nla_put_u32(skb, KRIO_A_RAIL_DEVICE_PORT, cm->port_num) ||
 	       nla_put_s32(skb, KRIO_A_RAIL_NUMA_NODE, rail->numa_node) ||
 	       put_flag(skb, KRIO_A_RAIL_SOFT, krio_device_is_soft(cm->device)) ||
-	       (path && nla_put_u32(skb, KRIO_A_RAIL_MTU, ib_mtu_enum_to_int(path->mtu))) ||
+	       (mtu && nla_put_u32(skb, KRIO_A_RAIL_MTU, mtu)) ||
+	       (server_mtu && nla_put_u32(skb, KRIO_A_RAIL_SERVER_MTU, server_mtu)) ||
 	       (gid && nla_put_u32(skb, KRIO_A_RAIL_GID_INDEX, gid->index)) ||
 	       (ana_state && nla_put_u32(skb, KRIO_A_RAIL_ANA_STATE, ana_state));
 }

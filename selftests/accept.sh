@@ -5,7 +5,7 @@
 # quick: 6.1
 . "${0%/*}/lib.sh"
 
-STEPS='"connect", "register", "poll", "sleep", "sizes", "deep-queue", "reconnect"'
+STEPS='"connect", "register", "poll", "sleep", "sizes", "deep-queue", "reconnect", "invalidate"'
 
 # at STACK LEVEL: a filter for the stack's checks that have the level
 at() {
@@ -14,8 +14,12 @@ at() {
 }
 
 assert_accepted() {
-	assert_json "$(at user ok) == ([$STEPS] | sort)"
-	assert_json "$(at kernel ok) == ([$STEPS, \"invalidate\"] | sort)"
+	local keys='memory window bound and invalidated'
+
+	[[ $RDMA != siw ]] || keys='no type 2 memory window'
+	assert_json "$(at user ok) - [\"path-mtu\"] == ([$STEPS] | sort)"
+	assert_json "$(at kernel ok) - [\"path-mtu\"] == ([$STEPS] | sort)"
+	[[ ! $RDMA ]] || assert_match "$OUT" "32 reads, each registered and deregistered.* $keys"
 	assert_json "$(at both ok) == [\"same-data\"]"
 }
 
@@ -27,17 +31,39 @@ test_reads_this_host() {
 	expect 0 'software device has no ceiling' krio limits
 }
 
-test_names_the_dummy_of_ofed() {
+# reinstall MODULE PERL: edits the module's file until the test ends
+reinstall() {
 	local file
 
 	need_guest
-	file=$(modinfo -n nvme-rdma)
-	cp "$file" "$TMP/real"
-	defer cp "$TMP/real" "$file"
-	perl -0777 -pe 's/\0description=/\0escription==/;
-		s/\0vermagic=[^\0]*/pack("a" . length $&, "\0description=dummy kernel module")/e' \
-		"$TMP/real" > "$file"
+	file=$(modinfo -n "$1")
+	[[ -e $TMP/$1 ]] || cp "$file" "$TMP/$1"
+	defer cp "$TMP/$1" "$file"
+	perl -0777 -pe "$2" "$TMP/$1" > "$file"
+}
+
+# with_field KEY=VALUE: the Perl that puts it in a module's information
+with_field() {
+	echo "s/\\0${1%%=*}=/\\0=${1%%=*}/;
+	      s/\\0vermagic=[^\\0]*/pack('a' . length \$&, qq(\\0$1))/e"
+}
+
+test_names_the_dummy_of_ofed() {
+	reinstall nvme-rdma "$(with_field 'description=dummy kernel module')"
 	expect 0 "nvme-rdma is OFED's dummy.*mlnx-nvme-dkms.*mem://" krio check
+	reinstall nvmet-rdma "$(with_field 'description=dummy kernel module')"
+	expect 3 "nvmet.rdma is OFED's empty dummy.*mlnx-nvme-dkms.*--memory" \
+		krio serve --ram 1m --listen "$ADDR" --allow-any
+}
+
+# As after OFED's upgrade, and after its first installation, until a restart.
+test_the_running_ib_core_is_not_the_installed_one() {
+	local edit
+
+	for edit in "$(with_field srcversion=0123456789ABCDEF)" 's/\0intree=Y/\0outree=Y/'; do
+		reinstall ib_core "$edit"
+		expect 1 'fail +ib_core .*not the installed one; it is held by .*rdma_cm' krio check
+	done
 }
 
 test_nvme_passes_and_only_reads() {
@@ -72,7 +98,8 @@ test_without_root_the_kernel_is_unknown() {
 	cp "$(command -v krio)" /dev/shm/krio
 	defer rm /dev/shm/krio
 	run setpriv --reuid 65534 --regid 65534 --clear-groups /dev/shm/krio check "$TARGET" --json
-	assert_json "$(at user ok) == ([$STEPS] | sort) and $(at kernel unknown) == [\"connect\"]"
+	assert_json "$(at user ok) - [\"path-mtu\"] == ([$STEPS] | sort)"
+	assert_json "$(at kernel unknown) == [\"connect\"]"
 }
 
 test_no_server_fails_on_both_stacks() {

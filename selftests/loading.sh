@@ -55,6 +55,7 @@ test_no_module_for_this_kernel() {
 test_untrusted_cycle_counter() {
 	cp "$BUILT" "$MODULE"
 	refused 'does not trust .* cycle counter'
+	expect 3 'does not trust the cycle counter' "$TOOL" run read seq "$TOOL" -r 512 -n 512
 }
 
 test_built_against_another_ib_core() {

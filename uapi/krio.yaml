@@ -254,6 +254,9 @@ attribute-sets:
       - name: message
         type: string
         doc: Its latest fault.
+      - name: server-mtu
+        type: u32
+        doc: Of the server's port, in bytes. Only a mem server says.
   - name: stats
     name-prefix: krio-a-stats-
     attributes:

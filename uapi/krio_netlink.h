@@ -97,6 +97,7 @@ enum {
 	KRIO_A_RAIL_QUEUES,		/* u32: in use */
 	KRIO_A_RAIL_COUNTERS,		/* struct krio_counters */
 	KRIO_A_RAIL_MESSAGE,		/* string: its latest fault */
+	KRIO_A_RAIL_SERVER_MTU,		/* u32: of its port, if the server says */
 
 	__KRIO_A_RAIL_MAX,
 	KRIO_A_RAIL_MAX = (__KRIO_A_RAIL_MAX - 1)

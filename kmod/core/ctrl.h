@@ -93,6 +93,7 @@ struct krio_ctrl {
 	u32 keep_alive_ms;
 	u32 ana_group;		/* 0 without ANA */
 	u32 ana_state;
+	u32 server_mtu;		/* of its port, or 0: only a mem server says */
 	u16 id;
 	u8 page_shift;
 	bool has_ana;

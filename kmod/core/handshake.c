@@ -75,6 +75,11 @@ static int wrong_version(const struct krio_mem_header *header, struct krio_fault
 			  version < KRIO_MEM_VERSION ? "the server" : "this host");
 }
 
+static u32 lawful_mtu(u32 mtu)
+{
+	return mtu >= 256 && mtu <= 4096 && !(mtu & (mtu - 1)) ? mtu : 0;
+}
+
 static int take_offer(struct krio_ctrl *ctrl, u16 qid, struct krio_link *link,
 		      const struct krio_cm_answer *answer, struct krio_fault *fault)
 {
@@ -86,12 +91,13 @@ static int take_offer(struct krio_ctrl *ctrl, u16 qid, struct krio_link *link,
 		return not_a_mem_server(fault);
 	if (le16_to_cpu(offer->header.version) != KRIO_MEM_VERSION)
 		return wrong_version(&offer->header, fault);
-	if (answer->length < sizeof(*offer) || !size || size >> 63 || addr + size < addr)
+	if (answer->length < KRIO_MEM_OFFER_MIN || !size || size >> 63 || addr + size < addr)
 		return krio_fault(fault, -EPROTO, "the server's offer of memory is malformed");
 	if (ctrl->config->writable && !(le32_to_cpu(offer->flags) & KRIO_MEM_WRITABLE))
 		return krio_fault(fault, -EROFS,
 				  "the server's memory is read-only; start it with --writable");
 	if (!qid) {
+		ctrl->server_mtu = lawful_mtu(le32_to_cpu(offer->mtu));
 		identity->size = size;
 		identity->block_size = 1;
 		memcpy(identity->uuid, offer->id, sizeof(identity->uuid));
@@ -105,14 +111,30 @@ static int take_offer(struct krio_ctrl *ctrl, u16 qid, struct krio_link *link,
 	return 0;
 }
 
-int krio_handshake_accepted(struct krio_ctrl *ctrl, u16 qid, struct krio_link *link,
+/* RoCE takes the client's MTU unasked, so a mismatch shows only when a long packet is lost. */
+static void name_mtus(struct krio_link *link, u32 mtu, u32 server_mtu)
+{
+	size_t used = strlen(link->where);
+
+	if (mtu && server_mtu && mtu != server_mtu)
+		snprintf(link->where + used, sizeof(link->where) - used,
+			 ", MTU %u here but %u on the server", mtu, server_mtu);
+	else if (mtu)
+		snprintf(link->where + used, sizeof(link->where) - used, ", MTU %u", mtu);
+}
+
+int krio_handshake_accepted(struct krio_ctrl *ctrl, u16 qid, struct krio_link *link, u32 mtu,
 			    const struct krio_cm_answer *answer, struct krio_fault *fault)
 {
 	const struct krio_nvme_cm_reply *reply = (const void *)answer->data;
+	int error = 0;
 
 	if (ctrl->config->protocol == KRIO_PROTOCOL_MEM)
-		return take_offer(ctrl, qid, link, answer, fault);
-	return reply->format ? not_an_nvme_server(fault) : 0;
+		error = take_offer(ctrl, qid, link, answer, fault);
+	else if (reply->format)
+		error = not_an_nvme_server(fault);
+	name_mtus(link, ctrl->iwarp ? 0 : mtu, ctrl->server_mtu);
+	return error;
 }
 
 static int mem_rejected(const struct krio_cm_answer *answer, struct krio_fault *fault)

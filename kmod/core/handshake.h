@@ -52,8 +52,11 @@ struct krio_cm_request {
 void krio_handshake_request(const struct krio_ctrl *ctrl, u16 qid, u32 depth, u32 reads_in,
 			    u32 reads_out, struct krio_cm_request *request);
 
-/* Takes the acceptance of queue @qid. For the admin queue, see krio_ctrl_begin() next. */
-int krio_handshake_accepted(struct krio_ctrl *ctrl, u16 qid, struct krio_link *link,
+/*
+ * Takes the acceptance of queue @qid, whose path has @mtu (0 if it is unknown).
+ * For the admin queue, see krio_ctrl_begin() next.
+ */
+int krio_handshake_accepted(struct krio_ctrl *ctrl, u16 qid, struct krio_link *link, u32 mtu,
 			    const struct krio_cm_answer *answer, struct krio_fault *fault);
 
 /* Explains why a call to the connection manager returned @error. */

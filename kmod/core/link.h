@@ -97,7 +97,7 @@ struct krio_link {
 	struct krio_sge sge[KRIO_BATCH][2];
 	struct krio_wc wc[KRIO_BATCH];
 
-	char where[96];		/* the local device and port, for messages */
+	char where[160];	/* the local device and port, for messages */
 	struct krio_fault fault;
 };
 

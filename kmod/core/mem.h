@@ -35,6 +35,11 @@ struct krio_mem_offer {
 	__le32 key;
 	__le32 flags;
 	u8 id[16];		/* new whenever the contents are */
+	/* The first release ends here, and what an offer leaves out counts as 0. */
+	__le32 mtu;		/* of the server's port, in bytes; 0 if unknown */
+	__le32 reserved;
 };
+
+#define KRIO_MEM_OFFER_MIN	offsetof(struct krio_mem_offer, mtu)
 
 #endif

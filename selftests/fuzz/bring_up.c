@@ -59,7 +59,7 @@ static int shake_hands(u16 qid)
 	fuzz_take(data + at, unit_below(sizeof(offer)));
 	krio_handshake_answer(&answer, event, status, data, sizeof(data) - unit_below(256));
 	if (event == KRIO_CM_ESTABLISHED)
-		return krio_handshake_accepted(&a.ctrl, qid, &link, &answer, &a.fault);
+		return krio_handshake_accepted(&a.ctrl, qid, &link, 4096, &answer, &a.fault);
 	CHECK(krio_handshake_failed(a.config.protocol, &answer, &a.fault) < 0);
 	return a.fault.error;
 }

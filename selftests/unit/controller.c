@@ -278,7 +278,7 @@ static int offered(u16 qid, size_t length)
 
 	a.config.protocol = KRIO_PROTOCOL_MEM;
 	krio_handshake_answer(&answer, KRIO_CM_ESTABLISHED, 0, &offer, length);
-	return krio_handshake_accepted(&a.ctrl, qid, &link, &answer, &a.fault);
+	return krio_handshake_accepted(&a.ctrl, qid, &link, 4096, &answer, &a.fault);
 }
 
 static void good_offer(void)
@@ -301,7 +301,7 @@ TEST(offers_of_memory)
 	BAD_OFFER(offer.size = htole64(1ULL << 63), -EPROTO, "malformed");
 	BAD_OFFER(offer.addr = htole64(-12344ULL), -EPROTO, "malformed");
 	BAD_OFFER(a.config.writable = true, -EROFS, "read-only");
-	for (size_t length = 0; length < sizeof(offer); length++)
+	for (size_t length = 0; length < 48; length++)
 		REFUSED(good_offer(), offered(0, length), -EPROTO, "");
 
 	association_init(&a);
@@ -315,6 +315,25 @@ TEST(offers_of_memory)
 	}
 	offer.id[15] = 1;
 	check_fault(offered(2, sizeof(offer)), -ESTALE, "restarted");
+}
+
+/* What a failure says of a link whose path has MTU 4096. */
+static const char *where_after(size_t length, u32 server_mtu)
+{
+	association_init(&a);
+	good_offer();
+	offer.mtu = htole32(server_mtu);
+	strcpy(link.where, "card");
+	CHECK_EQ(offered(0, length), 0);
+	return link.where;
+}
+
+TEST(the_servers_mtu_is_named_if_it_says_and_differs)
+{
+	CHECK_STR(where_after(sizeof(offer), 1024), "card, MTU 4096 here but 1024 on the server");
+	CHECK_STR(where_after(sizeof(offer), 4096), "card, MTU 4096");
+	CHECK_STR(where_after(sizeof(offer), 1500), "card, MTU 4096");
+	CHECK_STR(where_after(48, 1024), "card, MTU 4096");
 }
 
 static int rejected(enum krio_protocol protocol, int status, const char *data, size_t length)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "base/fail.h"
+#include "core/version.h"
+#include "module/module.h"
 #include "module/statistics.h"
 #include "unit.h"
 
@@ -86,4 +88,29 @@ TEST(a_server_cannot_write_to_the_terminal)
 	attr_take_text(text, reply.attr[KRIO_A_NAME]);
 	nlmsg_free(message);
 	CHECK_STR(text, "a?[2J?l");
+}
+
+static int greeted_by(u32 abi)
+{
+	struct nl_msg *message = netlink_request(&(struct netlink){ }, KRIO_CMD_MODULE_GET, 0, NULL);
+	struct module_info info = { };
+	struct netlink_reply reply;
+	int status;
+
+	CHECK(!nla_put_u32(message, KRIO_A_ABI, abi) && !nla_put_string(message, KRIO_A_VERSION, "9.8"));
+	CHECK_EQ(netlink_parse(message, &reply), 0);
+	fail_clear();
+	status = module_info_read(&reply, &info);
+	nlmsg_free(message);
+	return status;
+}
+
+TEST(another_abi_names_both_versions_and_which_to_upgrade)
+{
+	CHECK_EQ(greeted_by(KRIO_ABI), 0);
+	CHECK_EQ(greeted_by(KRIO_ABI + 1), STATUS_CANNOT);
+	CHECK(strstr(fail_message(), "krio " KRIO_VERSION) && strstr(fail_message(), "module is 9.8"));
+	CHECK(strstr(fail_message(), "upgrade the tool"));
+	CHECK_EQ(greeted_by(KRIO_ABI - 1), STATUS_CANNOT);
+	CHECK(strstr(fail_message(), "upgrade the module"));
 }

@@ -211,6 +211,15 @@ static struct text scale(double value, double base, const char *const *units)
 	return text;
 }
 
+struct text format_mtu(u32 own, u32 server)
+{
+	struct text text;
+
+	snprintf(text.s, sizeof(text.s), server && server != own ? "%u (server %u)" : "%u", own,
+		 server);
+	return text;
+}
+
 struct text format_size(u64 bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL };

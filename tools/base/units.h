@@ -39,6 +39,7 @@ struct text {
 	char s[32];
 };
 
+struct text format_mtu(u32 own, u32 server);		/* 4096, 4096 (server 1024) */
 struct text format_size(u64 bytes);			/* 4 KiB, 1.50 GiB */
 struct text format_ns(double ns);			/* 4.61 us */
 struct text format_bandwidth(double bytes_per_second);	/* 5.06 GB/s */

@@ -12,11 +12,13 @@
 #include "measure/trial.h"
 #include "module/diagnose.h"
 #include "module/module.h"
+#include "path/bypass.h"
 
 /* No step pins more, so that the default memlock limit of 8 MiB will do. */
 #define MOST_PINNED	(4U << 20)
 #define SMALL_RECORD	4096U
 #define SAMPLE_SIZE	(64U << 10)
+#define READS		32
 #define DEEP		128
 #define FULL_THREADS	4
 #define FULL_DEPTH	4
@@ -27,6 +29,7 @@
 #define HALF		0.5
 
 #define FIX_SERVER "check the server, the route to it and the findings above, and read 'dmesg'"
+#define FIX_MTU "give both ends and each switch between them the same MTU"
 #define FIX_SLOW \
 	"measure against 'krio serve --memory' to rule the server's disks out, then check the links on the way"
 #define FIX_STACK \
@@ -58,12 +61,10 @@ static u64 least(u64 a, u64 b)
 	return a < b ? a : b;
 }
 
+/* No block is larger. */
 static u32 small_record(const struct probe *probe)
 {
-	const struct endpoint *endpoint = &probe->trial.endpoint;
-
-	return endpoint->block_size > SMALL_RECORD ? endpoint->block_size :
-						     least(SMALL_RECORD, endpoint->size);
+	return least(SMALL_RECORD, probe->trial.endpoint.size);
 }
 
 /* Leaves the figures in @probe->result. */
@@ -108,12 +109,34 @@ static int say_reads(struct probe *probe, const char *how)
 		   format_ns(result->total.latency_ns[LATENCY_MEAN]).s);
 }
 
+static const struct fault uneven[] = {
+	{ LEVEL_WARN, "path-mtu", "packets are shorter than they could be", FIX_MTU },
+	{ LEVEL_FAIL, "path-mtu", "I/O that is longer than the server's MTU is lost", FIX_MTU },
+};
+
+static void check_mtus(struct probe *probe, const struct endpoint_rail *rail)
+{
+	if (!rail->mtu || !rail->server_mtu)
+		return;
+	if (rail->mtu == rail->server_mtu)
+		found_ok(probe->findings, "path-mtu", probe->stack, "%u on %s and on the server",
+			 rail->mtu, rail->device);
+	else
+		found(probe->findings, &uneven[rail->mtu > rail->server_mtu], probe->stack,
+		      "the path from %s has MTU %u, and the server's port %u", rail->device,
+		      rail->mtu, rail->server_mtu);
+}
+
 static int step_connect(struct probe *probe)
 {
 	const struct endpoint *endpoint = &probe->trial.endpoint;
+	int status = trial_open(&probe->trial, &probe->bench);
 
-	return trial_open(&probe->trial, &probe->bench) ?:
-	       SAY(probe, "to %s through %s port %u; it has %s",
+	if (status)
+		return status;
+	for (u32 i = 0; i < endpoint->rail_count; i++)
+		check_mtus(probe, &endpoint->rails[i]);
+	return SAY(probe, "to %s through %s port %u; it has %s",
 		   address_format(&endpoint->rails[0].address).s, endpoint->rails[0].device,
 		   endpoint->rails[0].port, format_size(endpoint->size).s);
 }
@@ -126,13 +149,14 @@ static int step_register(struct probe *probe)
 
 static int step_poll(struct probe *probe)
 {
-	return run_reads(probe, (struct reads){ .count = 32, .wait = WAIT_POLL }) ?:
+	return run_reads(probe, (struct reads){ .count = READS, .wait = WAIT_POLL }) ?:
 	       say_reads(probe, "by polling");
 }
 
 static int step_sleep(struct probe *probe)
 {
-	return run_reads(probe, (struct reads){ .count = 32 }) ?: say_reads(probe, "by interrupt");
+	return run_reads(probe, (struct reads){ .count = READS }) ?:
+	       say_reads(probe, "by interrupt");
 }
 
 static int step_sizes(struct probe *probe)
@@ -169,14 +193,27 @@ static int step_reconnect(struct probe *probe)
 	       SAY(probe, "disconnected, connected again and read");
 }
 
+static int invalidate_user_keys(struct probe *probe)
+{
+	static u8 data[SMALL_RECORD];
+	bool windowed;
+
+	return bypass_cycle_keys(probe->trial.session, data, small_record(probe), READS, &windowed) ?:
+	       SAY(probe, "%d reads, each registered and deregistered%s", READS,
+		   windowed ? ", with a memory window bound and invalidated" :
+			      "; the device offers no type 2 memory window");
+}
+
 /* The pread path does this for each I/O. The probe stays on it, so this step is the last. */
 static int step_invalidate(struct probe *probe)
 {
+	if (probe->contender.entry->path == &bypass_path)
+		return invalidate_user_keys(probe);
 	trial_close(&probe->trial);
 	return path_find("pread", &probe->contender.entry) ?:
 	       trial_open(&probe->trial, &probe->bench) ?:
-	       run_reads(probe, (struct reads){ .count = 32 }) ?:
-	       say_reads(probe, "each with a key of its own");
+	       run_reads(probe, (struct reads){ .count = READS }) ?:
+	       say_reads(probe, "each with a key registered and invalidated");
 }
 
 static const struct fault slow[] = {
@@ -240,7 +277,7 @@ static const struct step {
 	  step_reconnect },
 	{ { LEVEL_FAIL, "bandwidth", "I/O fails at full speed", FIX_SERVER }, step_bandwidth },
 	{ { LEVEL_FAIL, "invalidate",
-	    "NVMe, NFS and Lustre clients, which do this for each I/O, fail",
+	    "clients that make a key for each I/O fail, as NVMe's, NFS's and Lustre's do",
 	    FIX_STACK }, step_invalidate },
 };
 
@@ -262,11 +299,8 @@ static void run_step(struct probe *probe, const struct step *step)
 
 static void run_steps(struct probe *probe, bool bandwidth)
 {
-	bool kernel = probe->contender.entry->path == &kernel_path;
-
 	for (const struct step *step = steps; step < steps + ARRAY_SIZE(steps); step++)
-		if ((bandwidth || step->run != step_bandwidth) &&
-		    (kernel || step->run != step_invalidate))
+		if (bandwidth || step->run != step_bandwidth)
 			run_step(probe, step);
 }
 

@@ -49,12 +49,25 @@ static void check_module(struct findings *findings)
 	fail_clear();
 }
 
+/* Few kernels' own modules have a source version, but OFED's taint the kernel. */
+static bool ib_core_is_stale(void)
+{
+	bool external = strchr(sys_line("/sys/module/ib_core/taint").s, 'O');
+	char installed[64] = "", value[128];
+
+	if (!sysroot_is_live() || !sys_exists("/sys/module/ib_core/taint") ||
+	    !kmod_info("ib_core", "name", value, sizeof(value)))
+		return false;
+	kmod_info("ib_core", "srcversion", installed, sizeof(installed));
+	return strcmp(sys_line("/sys/module/ib_core/srcversion").s, installed) ||
+	       external == kmod_info("ib_core", "intree", value, sizeof(value));
+}
+
 /* Each holder must go before ib_core can be unloaded, as an OFED restart does. */
 static void check_ib_core(struct findings *findings)
 {
-	struct sys_text running = sys_line("/sys/module/ib_core/srcversion");
 	struct sys_list holders = sys_list("*", "/sys/module/ib_core/holders");
-	char list[512] = "", installed[64];
+	char list[512] = "";
 
 	for (int i = 0; i < holders.count; i++)
 		snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", i ? ", " : "",
@@ -63,9 +76,7 @@ static void check_ib_core(struct findings *findings)
 	if (!sys_exists("/sys/module/ib_core"))
 		found_unknown(findings, "ib_core", WHOLE_HOST,
 			      "it is not loaded, or cannot be seen");
-	else if (sysroot_is_live() && running.s[0] &&
-		 kmod_info("ib_core", "srcversion", installed, sizeof(installed)) &&
-		 strcmp(running.s, installed))
+	else if (ib_core_is_stale())
 		found(findings, &stale, WHOLE_HOST,
 		      "the running ib_core is not the installed one; it is held by %s",
 		      list[0] ? list : "nothing");

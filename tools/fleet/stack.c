@@ -62,7 +62,8 @@ static void describe_result(const struct result *result, enum trait trait, struc
 	else if (trait == TRAIT_CEILING && result->soft)
 		TEXT_COPY(text->s, "a software device");
 	else if (trait == TRAIT_MTU && result->rails.count)
-		sprintf(out, "%u", result->rails.items->mtu);
+		TEXT_COPY(text->s,
+			  format_mtu(result->rails.items->mtu, result->rails.items->server_mtu).s);
 	else if (trait == TRAIT_ORDERING)
 		TEXT_COPY(text->s, result->relaxed_ordering ? "on" : "off");
 	else if (trait == TRAIT_SERVER && result->server.model[0])

@@ -186,7 +186,8 @@ static int describe_endpoint(struct result *result, const struct endpoint *endpo
 		if (!rail)
 			return fail_no_memory();
 		*rail = (struct result_rail){ .port = from->port, .numa_node = from->numa_node,
-					      .mtu = from->mtu, .gid_index = from->gid_index };
+					      .mtu = from->mtu, .server_mtu = from->server_mtu,
+					      .gid_index = from->gid_index };
 		TEXT_COPY(rail->device, from->device);
 		TEXT_COPY(rail->address, address_format(&from->address).s);
 		result->loopback |= address_is_local(&from->address);

@@ -77,6 +77,7 @@ static void read_rail(struct nlattr *nest, struct rail *rail)
 	attr_take(rail->numa_node, attr[KRIO_A_RAIL_NUMA_NODE]);
 	rail->soft = attr[KRIO_A_RAIL_SOFT];
 	attr_take(rail->mtu, attr[KRIO_A_RAIL_MTU]);
+	attr_take(rail->server_mtu, attr[KRIO_A_RAIL_SERVER_MTU]);
 	attr_take(rail->gid_index, attr[KRIO_A_RAIL_GID_INDEX]);
 	attr_take(rail->ana_state, attr[KRIO_A_RAIL_ANA_STATE]);
 	attr_take(rail->queues, attr[KRIO_A_RAIL_QUEUES]);

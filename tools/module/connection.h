@@ -17,6 +17,7 @@ struct rail {
 	s32 numa_node;
 	bool soft;
 	u32 mtu;
+	u32 server_mtu;
 	s32 gid_index;
 	s32 ana_state;		/* or -1 */
 	u32 queues;

@@ -80,6 +80,7 @@ static void rail_to_json(const struct rail *rail, json_object *object)
 	put_known(object, "numa_node", rail->numa_node, rail->numa_node >= 0);
 	json_put_bool(object, "soft", rail->soft);
 	put_known(object, "mtu", rail->mtu, rail->mtu);
+	put_known(object, "server_mtu", rail->server_mtu, rail->server_mtu);
 	put_known(object, "gid_index", rail->gid_index, rail->gid_index >= 0);
 	json_put_string(object, "ana_state", ana_name(rail->ana_state));
 	json_put_u64(object, "queues", rail->queues);
@@ -181,7 +182,7 @@ static void rail_row(struct table *table, const struct rail *rail)
 		   rail->soft ? " (software)" : "");
 	table_cell(table, "%s", rail->source[0] ? rail->source : "-");
 	known_cell(table, rail->gid_index, rail->gid_index >= 0);
-	known_cell(table, (int)rail->mtu, rail->mtu);
+	table_cell(table, "%s", rail->mtu ? format_mtu(rail->mtu, rail->server_mtu).s : "-");
 	known_cell(table, rail->numa_node, rail->numa_node >= 0);
 	table_cell(table, "%s", ana ? ana : "-");
 	table_cell(table, "%u", rail->queues);

@@ -19,7 +19,7 @@
 #define LEASE_FILE	"/run/krio-module.lock"
 #define CONTROL_NODE	"/dev/krio/control"
 
-static int read_info(const struct netlink_reply *reply, void *context)
+int module_info_read(const struct netlink_reply *reply, void *context)
 {
 	struct module_info *info = context;
 
@@ -42,7 +42,7 @@ static int greet(struct module *module)
 	struct netlink *netlink = &module->netlink;
 
 	return netlink_call(netlink, netlink_request(netlink, KRIO_CMD_MODULE_GET, 0, NULL),
-			    read_info, &module->info);
+			    module_info_read, &module->info);
 }
 
 int module_open(struct module *module)

@@ -20,6 +20,9 @@ struct module {
 	int control;			/* /dev/krio/control, or -1 */
 };
 
+/* Into a struct module_info. Fails if the module has another ABI. */
+netlink_reader module_info_read;
+
 /* Loads nothing, and needs no privilege. Fails if the module has another ABI. */
 int module_open(struct module *module);
 /* Also loads the module if need be, and keeps it loaded until module_close(). */

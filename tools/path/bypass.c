@@ -11,8 +11,9 @@
 #include "limits/port.h"
 #include "module/connection.h"
 #include "path/buffer.h"
+#include "path/bypass.h"
 #include "path/workers.h"
-#include "verbs/association.h"
+#include "verbs/window.h"
 
 struct bypass {
 	struct session session;
@@ -115,6 +116,7 @@ static void describe_rail(const struct association *rail, struct endpoint *endpo
 		.port = rail->admin->cm->port_num,
 		.numa_node = device_numa_node(device),
 		.mtu = rail->mtu,
+		.server_mtu = rail->ctrl.server_mtu,
 		.gid_index = rail->gid_index,
 		.address = rail->route.address,
 	};
@@ -321,20 +323,70 @@ static int do_untimed(struct bypass *bypass, struct krio_req *req, const char *w
 	return 0;
 }
 
-static int bypass_read(struct session *session, void *data, u64 offset, u32 length)
+static int read_into(struct bypass *bypass, const struct registration *registration, u64 offset,
+		     u32 length)
 {
-	struct bypass *bypass = bypass_of(session);
-	struct registration registration;
 	struct krio_req req = {
 		.io = { .op = KRIO_OP_READ, .offset = offset, .length = length },
-		.buffer = &registration.buffer,
+		.buffer = &registration->buffer,
 	};
-	int status;
 
-	if (association_register(&bypass->rails[0], data, -1, length, KRIO_REGION_READ, &registration))
+	return do_untimed(bypass, &req, "read");
+}
+
+static int read_through(struct bypass *bypass, struct ibv_mw *window,
+			struct registration *registration, u64 offset, u32 length)
+{
+	struct krio_fault fault = { };
+	struct pair *pair = NULL;
+	int status = take_pair(bypass, &bypass->rails[0], 0, &pair);
+
+	if (!status && !window_bind(window, pair, registration, &fault))
+		status = read_into(bypass, registration, offset, length);
+	if (!status && (fault.error || window_invalidate(window, pair, &fault)))
+		return fail(STATUS_FAULT, "%s", fault.text);
+	return status;
+}
+
+/* With a *@window, which a failure frees: one that is still bound would hold the memory. */
+static int register_and_read(struct bypass *bypass, struct ibv_mw **window, void *data, u64 offset,
+			     u32 length)
+{
+	struct registration registration;
+	int status, error = association_register(&bypass->rails[0], data, -1, length,
+						 KRIO_REGION_READ | (*window ? REGION_WINDOWS : 0),
+						 &registration);
+
+	if (error == -ENOMEM || error == -EPERM)
 		return fail_memlock(length);
-	status = do_untimed(bypass, &req, "read");
-	registration_end(&registration);
+	if (error)
+		return fail(STATUS_CANNOT, "cannot register memory: %s", strerror(-error));
+	status = *window ? read_through(bypass, *window, &registration, offset, length) :
+			   read_into(bypass, &registration, offset, length);
+	if (status)
+		window_free(window);
+	error = registration_end(&registration);
+	if (error && !status)
+		return fail(STATUS_FAULT, "cannot deregister memory: %s", strerror(-error));
+	return status;
+}
+
+static int bypass_read(struct session *session, void *data, u64 offset, u32 length)
+{
+	return register_and_read(bypass_of(session), &(struct ibv_mw *){ NULL }, data, offset, length);
+}
+
+/* A window takes a new key only once its last one is dead, so each read proves the one before. */
+int bypass_cycle_keys(struct session *session, void *data, u32 length, u32 count, bool *windowed)
+{
+	struct bypass *bypass = bypass_of(session);
+	struct ibv_mw *window = window_alloc(&bypass->rails[0]);
+	int status = 0;
+
+	*windowed = window;
+	while (!status && count--)
+		status = register_and_read(bypass, &window, data, 0, length);
+	window_free(&window);
 	return status;
 }
 

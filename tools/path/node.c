@@ -32,6 +32,7 @@ static void describe(const struct connection *connection, struct endpoint *endpo
 			.port = rail->device_port,
 			.numa_node = rail->numa_node,
 			.mtu = rail->mtu,
+			.server_mtu = rail->server_mtu,
 			.gid_index = rail->gid_index,
 			.address = rail_address(rail),
 		};

@@ -13,6 +13,7 @@ struct endpoint_rail {
 	u32 port;
 	int numa_node;
 	u32 mtu;
+	u32 server_mtu;		/* or 0 */
 	int gid_index;		/* or -1 */
 	struct sockaddr_storage address;	/* the server's */
 };

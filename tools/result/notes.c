@@ -66,8 +66,11 @@ static void say_target(struct paragraph *text, const struct result *result)
 		      result->target, format_size(result->server.size).s);
 	if (result->workload.size < result->server.size / 100 * 99)
 		paragraph_add(text, " (%s used)", format_size(result->workload.size).s);
-	for (size_t i = 0; i < result->rails.count; i++)
-		paragraph_add(text, "%s %s", i ? "," : ", over", result->rails.items[i].device);
+	for_each_item(rail, &result->rails) {
+		paragraph_add(text, "%s %s", rail == result->rails.items ? ", over" : ",", rail->device);
+		if (rail->server_mtu && rail->server_mtu != rail->mtu)
+			paragraph_add(text, " at MTU %s", format_mtu(rail->mtu, rail->server_mtu).s);
+	}
 }
 
 static void say_relaxed_ordering(struct paragraph *text, const struct result_set *set)

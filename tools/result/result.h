@@ -85,6 +85,7 @@ struct result_rail {
 	u32 port;
 	int numa_node;		/* or -1 */
 	u32 mtu;
+	u32 server_mtu;
 	int gid_index;		/* or -1 */
 	char address[80];	/* the server's */
 };

@@ -98,6 +98,7 @@ static const struct field workload_fields[] = {
 #define OWNER struct result_rail
 static const struct field rail_fields[] = {
 	VALUE(device), VALUE(port), VALUE(numa_node), VALUE(mtu), VALUE(gid_index), VALUE(address),
+	VALUE(server_mtu),
 	{ }
 };
 

@@ -156,6 +156,17 @@ static u8 reads_asked(const struct rdma_cm_event *event)
 	return asked->responder_resources;
 }
 
+/* iWARP leaves the size of packets to TCP. */
+static u32 port_mtu(struct rdma_cm_id *id)
+{
+	struct ibv_port_attr port;
+
+	if (id->verbs->device->transport_type == IBV_TRANSPORT_IWARP ||
+	    ibv_query_port(id->verbs, id->port_num, &port))
+		return 0;
+	return 128U << port.active_mtu;
+}
+
 static int send_offer(const struct memory_server *server, const struct memory_device *device,
 		      struct rdma_cm_id *id, u8 reads)
 {
@@ -165,6 +176,7 @@ static int send_offer(const struct memory_server *server, const struct memory_de
 		.size = cpu_to_le64(server->size),
 		.key = cpu_to_le32(device->mr->rkey),
 		.flags = cpu_to_le32(server->writable ? KRIO_MEM_WRITABLE : 0),
+		.mtu = cpu_to_le32(port_mtu(id)),
 	};
 	struct rdma_conn_param param = {
 		.private_data = &offer,

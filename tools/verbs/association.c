@@ -33,6 +33,7 @@ int association_register(const struct association *association, void *data, int 
 			 u32 flags, struct registration *registration)
 {
 	int access = (int)krio_ctrl_access(&association->ctrl, flags) |
+		     (flags & REGION_WINDOWS ? IBV_ACCESS_MW_BIND : 0) |
 		     (association->relaxed_ordering ? IBV_ACCESS_RELAXED_ORDERING : 0);
 	struct ibv_mr *mr = dmabuf >= 0 ?
 		ibv_reg_dmabuf_mr(association->pd, 0, size, 0, dmabuf, access) :
@@ -49,11 +50,12 @@ int association_register(const struct association *association, void *data, int 
 	return 0;
 }
 
-void registration_end(struct registration *registration)
+int registration_end(struct registration *registration)
 {
-	if (registration->mr)
-		ibv_dereg_mr(registration->mr);
+	int error = registration->mr ? ibv_dereg_mr(registration->mr) : 0;
+
 	registration->mr = NULL;
+	return -error;
 }
 
 static int add_page(struct association *association, struct krio_ctrl_page *page, u32 flags,

@@ -44,10 +44,13 @@ int association_task(struct association *association, enum krio_ctrl_task task,
 		     struct krio_fault *fault);
 int association_add_pair(struct association *association, struct krio_fault *fault);
 
+/* A flag beside KRIO_REGION_*: memory windows may be bound to it. */
+#define REGION_WINDOWS (1U << 31)
+
 /* For KRIO_REGION_* @flags, of @dmabuf unless that is -1. Returns a negative errno. */
 int association_register(const struct association *association, void *data, int dmabuf, u64 size,
 			 u32 flags, struct registration *registration);
-void registration_end(struct registration *registration);
+int registration_end(struct registration *registration);
 
 /* Reads the log at @target's first address. Free @discovery->log afterwards, come what may. */
 int discovery_read(const struct target *target, const struct connect_options *options,

@@ -220,7 +220,8 @@ int pair_connect(struct pair *pair, struct krio_fault *fault)
 	if (error)
 		return error;
 	describe(pair);
-	return krio_handshake_accepted(ctrl, pair->qid, &pair->link, &pair->answer, fault);
+	return krio_handshake_accepted(ctrl, pair->qid, &pair->link, pair->association->mtu,
+				       &pair->answer, fault);
 }
 
 static void halt(struct pair *pair)
@@ -310,24 +311,43 @@ void pair_check_events(struct pair *pair)
 	pair_fail(pair);
 }
 
+/* Polls once, and sleeps if there was nothing. */
+static void wait_a_little(struct pair *pair, u64 start, u32 timeout_ms)
+{
+	bool late = clock_ns(CLOCK_MONOTONIC) - start > timeout_ms * NSEC_PER_MSEC;
+
+	if (pair_progress(pair))
+		return;
+	if (late) {
+		krio_fault_record(&pair->link.fault, -ETIMEDOUT, "no answer came in %u ms on %s",
+				  timeout_ms, pair->link.where);
+		pair_fail(pair);
+	} else {
+		pair_sleep(pair, ASSOCIATION_CHECK_MS * NSEC_PER_MSEC);
+		pair_check_events(pair);
+	}
+}
+
 int pair_execute(struct pair *pair, struct krio_req *req, u32 timeout_ms, struct krio_fault *fault)
 {
-	u64 deadline = clock_ns(CLOCK_MONOTONIC) + timeout_ms * NSEC_PER_MSEC;
+	u64 start = clock_ns(CLOCK_MONOTONIC);
 
 	krio_queue_submit(&pair->queue, req);
-	while (!krio_req_pop(&pair->queue.done)) {
-		bool late = clock_ns(CLOCK_MONOTONIC) > deadline;
-
-		if (pair_progress(pair))
-			continue;
-		if (late) {
-			krio_fault_record(&pair->link.fault, -ETIMEDOUT, "no answer came in %u ms on %s",
-					  timeout_ms, pair->link.where);
-			pair_fail(pair);
-		} else {
-			pair_sleep(pair, ASSOCIATION_CHECK_MS * NSEC_PER_MSEC);
-			pair_check_events(pair);
-		}
-	}
+	while (!krio_req_pop(&pair->queue.done))
+		wait_a_little(pair, start, timeout_ms);
 	return pair->link.fault.error ? krio_fault_from(fault, &pair->link.fault) : 0;
+}
+
+int pair_execute_work(struct pair *pair, struct ibv_send_wr *wr, u32 timeout_ms,
+		      struct krio_fault *fault)
+{
+	u64 start = clock_ns(CLOCK_MONOTONIC);
+	struct krio_link *link = &pair->link;
+	u32 ticket = 0;
+
+	if (!link->fault.error && krio_link_post(link, wr, &ticket))
+		pair_fail(pair);
+	while (!link->fault.error && !krio_link_ticket_done(link, ticket))
+		wait_a_little(pair, start, timeout_ms);
+	return link->fault.error ? krio_fault_from(fault, &link->fault) : 0;
 }

@@ -43,6 +43,9 @@ void pair_sleep(struct pair *pair, u64 timeout_ns);
 void pair_check_events(struct pair *pair);
 /* Runs @req to its end, which may be a fault of the pair or an error of its own. */
 int pair_execute(struct pair *pair, struct krio_req *req, u32 timeout_ms, struct krio_fault *fault);
+/* The same for a work request of the caller's own, on an idle pair. */
+int pair_execute_work(struct pair *pair, struct ibv_send_wr *wr, u32 timeout_ms,
+		      struct krio_fault *fault);
 
 /* Posts, polls once, and returns as krio_link_reap() does. */
 static inline int pair_progress(struct pair *pair)
