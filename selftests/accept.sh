@@ -52,7 +52,7 @@ test_names_the_dummy_of_ofed() {
 	reinstall nvme-rdma "$(with_field 'description=dummy kernel module')"
 	expect 0 "nvme-rdma is OFED's dummy.*mlnx-nvme-dkms.*mem://" krio check
 	reinstall nvmet-rdma "$(with_field 'description=dummy kernel module')"
-	expect 3 "nvmet.rdma is OFED's empty dummy.*mlnx-nvme-dkms.*--memory" \
+	expect 3 "nvmet.rdma is OFED's empty dummy.*mlnx-nvme-dkms.*mem://" \
 		krio serve --ram 1m --listen "$ADDR" --allow-any
 }
 

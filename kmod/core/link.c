@@ -411,7 +411,7 @@ static int take_failure(struct krio_link *link, const struct krio_wc *wc)
 
 	if (wc->status == WC_RETRY_EXCEEDED)
 		hint = "; the server stopped answering: check that it is up, the link, and the MTU at both ends";
-	else if (wc->status == WC_RNR_RETRY_EXCEEDED)
+	else if (wc->status == WC_RNR_RETRY_EXCEEDED && link->format.protocol != KRIO_PROTOCOL_MEM)
 		hint = "; the server had no receive posted";
 	return krio_fault(&link->fault, -ECONNABORTED,
 			  "completion with error %d (%s, vendor code %#x) on %s%s", (int)wc->status,

@@ -42,6 +42,30 @@ test_noise_or_one_round_is_unclear_however_many_ios() {
 	diffs 0 'Verdict: unclear.*--rounds'
 }
 
+test_scattered_rounds_may_drift_however_many_they_are() {
+	local rounds='[range(50) | 0.7, 1.3]'
+
+	make_result old "node(\"a\"; {remote: 5e6}; $rounds)"
+	make_result new "node(\"a\"; {remote: 7e6}; $rounds)"
+	diffs 0 'Verdict: unclear'
+	make_result new "node(\"a\"; {remote: 5e7}; $rounds)"
+	diffs 1 'stage remote grew'
+}
+
+test_steady_other_load_is_no_verdict() {
+	local busy='.results[0].cpu.contention'
+
+	make_result old 'node("a")'
+	make_result new "node(\"a\"; $SLOW) | $busy = 0.2"
+	diffs 0 'new run, other work took 20%.*Verdict: unclear'
+	expect 0 'Verdict: unclear' krio diff "$TMP/new" "$TMP/old"
+	make_result new "node(\"a\"; $SLOW) | $busy = 0.02"
+	diffs 1 'stage post grew'
+	make_result old 'range(8) | node("n\(.)")'
+	make_result new "range(8) | node(\"n\(.)\"; $SLOW) | $busy = 0.2"
+	diffs 0 'Verdict: unclear'
+}
+
 test_one_long_round_is_cut_into_stretches() {
 	local cut='.results[0] |= (.rounds = [] | .bytes_per_second as $rate |
 		.timeline = [range(1; 51) | [., $rate * (1 + (. % 3 - 1) / 100)]])'

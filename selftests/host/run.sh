@@ -46,6 +46,18 @@ test_default_run_has_rounds_and_a_warm_up() {
 		([.rounds[].ios] | add) == .ios, (.timeline[-1][0] / .seconds - 1 | fabs) < 1e-6'
 }
 
+test_other_work_on_the_cpu_is_recorded() {
+	local cpu
+
+	make_file
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	spawn taskset -c "$cpu" sh -c 'while :; do :; done'
+	run krio run read rand "$FILE" --time 1 --cpus "$cpu" --json
+	assert_json '.results[0].cpu.contention | . > 0.2 and . < 1'
+	run krio run read rand "$FILE" -n 4k --json
+	assert_json '.results[0].cpu.contention == null'
+}
+
 test_sweep_has_every_size() {
 	make_file
 	run krio run read rand "$FILE" -r 4k..48k --time 20ms --json

@@ -128,6 +128,7 @@ static int join_cohort(struct diff *diff, const struct pair *pair)
 	if (!cohort)
 		return STATUS_CANNOT;
 	cohort->nodes++;
+	cohort->load_margins += judge_load_margin(pair->old, pair->new);
 	cohort->of_nodes = last_of(cohort->of_nodes, pair->verdict);
 	for (int i = 0; i < diff->rules.metric_count; i++)
 		spread_add(&cohort->relative[i],
@@ -143,14 +144,16 @@ static void judge_cohort(const struct diff *diff, struct cohort *cohort)
 	const struct diff_rules *rules = &diff->rules;
 
 	for (int i = 0; i < rules->metric_count; i++) {
+		struct estimate *estimate = &cohort->estimates[i];
 		enum metric metric = rules->metrics[i];
 
-		cohort->estimates[i] = cohort->nodes == 1 ?
-			cohort->first->changes[metric].relative :
-			spread_mean(&cohort->relative[i], judge_confidence(diff->cohorts.count));
+		*estimate = spread_mean(&cohort->relative[i], judge_confidence(diff->cohorts.count));
+		/* A job that runs on all of them would look like a change that they share. */
+		estimate->margin += cohort->load_margins / (double)cohort->nodes;
+		if (cohort->nodes == 1)
+			*estimate = cohort->first->changes[metric].relative;
 		cohort->verdict = last_of(cohort->verdict,
-					  judge_verdict(cohort->estimates[i], metric,
-									 rules->threshold));
+					  judge_verdict(*estimate, metric, rules->threshold));
 	}
 	if (cohort->nodes == 1 ||
 	    (cohort->verdict == VERDICT_UNCLEAR && cohort->of_nodes < VERDICT_UNCLEAR))

@@ -32,7 +32,8 @@ struct cohort {
 	size_t nodes;
 	struct spread relative[JUDGED_MAX];	/* over the nodes */
 	struct estimate estimates[JUDGED_MAX];
-	double stage_shares[KRIO_STAGES];
+	double stage_shares[KRIO_STAGES];	/* sums over the nodes */
+	double load_margins;
 	enum verdict of_nodes;
 	enum verdict verdict;
 	int stage;

@@ -53,6 +53,7 @@ static void put_pair(json_object *object, const struct pair *pair)
 	json_put_string(object, "unit", unit_names[unit]);
 	json_put_u64(object, "old_samples", judge_count(pair->old, unit));
 	json_put_u64(object, "new_samples", judge_count(pair->new, unit));
+	json_put_double(object, "load_margin", judge_load_margin(pair->old, pair->new));
 	put_changes(object, pair);
 }
 

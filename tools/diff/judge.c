@@ -3,7 +3,11 @@
 
 #include "diff/judge.h"
 
-#define STRETCHES 5UL
+#define STRETCHES	5UL
+/* The standard deviation of the rounds of an undisturbed run, at most, as a fraction. */
+#define CALM		0.1
+/* Keeps the margin finite. */
+#define MOST_CONTENTION	0.999
 
 const char *const verdict_names[] = { "same", "better", "unclear", "regression" };
 const char *const unit_names[] = { "round", "run", "boot" };
@@ -86,6 +90,17 @@ static void add_rounds(struct spread *spread, const struct result *result, enum 
 		spread_add(spread, whole);
 }
 
+/*
+ * Whatever disturbs the rounds also drifts between runs, and more rounds do not
+ * average that out. So the variance beyond a calm run's counts undivided.
+ */
+static void allow_for_drift(struct spread *rounds)
+{
+	double count = (double)rounds->count;
+
+	rounds->squares += count * fmax(0, rounds->squares - (count - 1) * pow(CALM * rounds->mean, 2));
+}
+
 static struct spread sample(const struct series *series, enum metric metric, enum unit unit)
 {
 	struct spread samples = { }, within = { };
@@ -97,7 +112,26 @@ static struct spread sample(const struct series *series, enum metric metric, enu
 			within = (struct spread){ };
 		}
 	}
+	if (unit == UNIT_ROUND)
+		allow_for_drift(&samples);
 	return samples;
+}
+
+double judge_contention(const struct series *series)
+{
+	struct spread runs = { };
+
+	for (size_t i = 0; i < series->count; i++)
+		spread_add(&runs, series->runs[i].result->cpu.contention);
+	return fmin(fmax(runs.mean, 0), MOST_CONTENTION);
+}
+
+/* Steady load leaves the rounds alike. Losing a share L of the CPU can slow a run by L / (1 - L). */
+double judge_load_margin(const struct series *old, const struct series *new)
+{
+	double lost = fmax(judge_contention(old), judge_contention(new));
+
+	return lost / (1 - lost);
 }
 
 struct change judge_change(const struct series *old, const struct series *new, enum metric metric,
@@ -111,8 +145,10 @@ struct change judge_change(const struct series *old, const struct series *new, e
 	};
 
 	if (change.old > 0)
-		change.relative = (struct estimate){ step.value / change.old,
-						     step.margin / change.old };
+		change.relative = (struct estimate){
+			step.value / change.old,
+			step.margin / change.old + judge_load_margin(old, new),
+		};
 	return change;
 }
 

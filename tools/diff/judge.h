@@ -40,6 +40,11 @@ struct change {
 enum unit judge_unit(const struct series *old, const struct series *new);
 size_t judge_count(const struct series *series, enum unit unit);
 
+/* The share of the CPUs that other work took; 0 if it is not known. */
+double judge_contention(const struct series *series);
+/* The change that such work could explain. It is part of each change's margin. */
+double judge_load_margin(const struct series *old, const struct series *new);
+
 struct change judge_change(const struct series *old, const struct series *new, enum metric metric,
 			   double confidence);
 enum verdict judge_verdict(struct estimate relative, enum metric metric, double threshold);

@@ -109,6 +109,9 @@ static void print_remarks(const struct series *series, const char *side)
 {
 	if (series_failure(series))
 		printf("The %s run failed: %s\n", side, printable(series_failure(series)).s);
+	if (judge_contention(series) >= NOTABLE_CONTENTION)
+		printf("At the %s run, other work took %.0f%% of the CPUs' time, which widens the margins.\n",
+		       side, 100 * judge_contention(series));
 	for (const struct run *run = series->runs; run < series->runs + series->count; run++) {
 		const struct result *result = run->result;
 
@@ -199,7 +202,7 @@ static void print_conclusion(const struct diff *diff)
 	static const char *const meanings[] = {
 		[VERDICT_SAME] = "nothing is worse by %g%% or more",
 		[VERDICT_BETTER] = "better by more than %g%%",
-		[VERDICT_UNCLEAR] = "a change of %g%% cannot be told from noise; use more or longer --rounds, or more runs",
+		[VERDICT_UNCLEAR] = "a change of %g%% cannot be told from noise; use quiet hosts, longer --rounds, or more runs",
 		[VERDICT_REGRESSION] = "worse by more than %g%%, failed or missing",
 	};
 

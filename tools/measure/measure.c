@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/clock.h"
 #include "core/ctrl.h"
 #include "core/version.h"
+#include "measure/contention.h"
 #include "measure/guard.h"
 #include "measure/lanes.h"
 #include "measure/progress.h"
@@ -12,6 +14,8 @@
 
 /* A start in whole seconds may be this old. */
 #define START_GRACE_NS		NSEC_PER_SEC
+/* Other load is watched for a tenth of the measured time, up to this. */
+#define CONTENTION_SECONDS	0.1
 
 struct campaign {
 	struct bench bench;
@@ -250,6 +254,19 @@ static int run_rounds(struct campaign *campaign, u32 record)
 	return status;
 }
 
+/* Afterwards, so that it disturbs nothing. A lone round of -n does its I/O and no more. */
+static void note_contention(struct campaign *campaign)
+{
+	const struct bench *bench = &campaign->bench;
+	double seconds = fmin(campaign->trials[0].tally.seconds / 10, CONTENTION_SECONDS), share;
+
+	if (bench->workload.rounds == 1 && !bench->workload.time_ns)
+		return;
+	share = contention_measure(&bench->workload.cpus, (u64)(seconds * 1e9), bench->hz);
+	for_each_trial(trial, campaign)
+		trial->tally.result.cpu.contention = share;
+}
+
 static int measure_record(struct campaign *campaign, u32 record)
 {
 	struct bench *bench = &campaign->bench;
@@ -258,6 +275,8 @@ static int measure_record(struct campaign *campaign, u32 record)
 	if (status)
 		return status;
 	status = run_rounds(campaign, record);
+	if (!status)
+		note_contention(campaign);
 	for_each_trial(trial, campaign)
 		collected = collect(campaign, trial, status) ?: collected;
 	lanes_destroy(bench->lanes, bench->workload.threads);

@@ -290,6 +290,8 @@ static void loop(struct worker *worker)
 		}
 	}
 	worker->lane->counters = pair->link.counters;
+	/* What a failure takes back is not issued again here. */
+	worker->lane->counters.retries = 0;
 	worker->lane->system_calls = pair->system_calls;
 	if (pair->link.fault.error)
 		fail_record("%s", pair->link.fault.text);

@@ -124,6 +124,9 @@ static int explain(struct outlier *outlier, const struct norms *norms)
 		fprintf(text, "%s%s is %s, not %s", ftell(text) ? "; " : "", trait_names[trait],
 			own.s, usual.s);
 	}
+	if (run->result->cpu.contention >= NOTABLE_CONTENTION)
+		fprintf(text, "%sother work took %.0f%% of its CPUs", ftell(text) ? "; " : "",
+			100 * run->result->cpu.contention);
 	for_each_item(counter, &run->result->port_counters)
 		fprintf(text, "%s%s rose by %llu", ftell(text) ? "; " : "", counter->name,
 			counter->delta);

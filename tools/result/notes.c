@@ -239,6 +239,19 @@ static void note_machine(struct notes *notes)
 	note(notes, NULL);
 }
 
+static void note_contention(struct notes *notes)
+{
+	double most = 0;
+
+	for_each_result(result, notes->set)
+		most = fmax(most, result->cpu.contention);
+	if (most >= NOTABLE_CONTENTION)
+		paragraph_add(&notes->text,
+			      "Other work was taking %.0f%% of the CPUs' time, which may have slowed the run.",
+			      100 * most);
+	note(notes, NULL);
+}
+
 static void note_driver_interrupts(struct notes *notes)
 {
 	const struct result_set *set = notes->set;
@@ -268,5 +281,6 @@ void print_notes(const struct result_set *set)
 	}
 	note_verify(&notes);
 	note_driver_interrupts(&notes);
+	note_contention(&notes);
 	note_machine(&notes);
 }

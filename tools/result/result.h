@@ -108,7 +108,11 @@ struct result_cpu {
 	double seconds_per_gb;
 	double cycles_per_io;		/* of the core, not of the clock */
 	double instructions_per_io;
+	double contention;		/* the share of the CPUs that other work took */
 };
+
+/* Contention from here up is worth a remark. */
+#define NOTABLE_CONTENTION 0.05
 
 struct result_per_io {
 	double commands;

@@ -113,7 +113,7 @@ static const struct field server_fields[] = {
 #define OWNER struct result_cpu
 static const struct field cpu_fields[] = {
 	VALUE(ns_per_io), VALUE(interrupt_ns_per_io), VALUE(seconds_per_gb), VALUE(cycles_per_io),
-	VALUE(instructions_per_io), { }
+	VALUE(instructions_per_io), VALUE(contention), { }
 };
 
 #undef OWNER
