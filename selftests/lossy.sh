@@ -64,9 +64,10 @@ cut_off() {
 	spawn krio run read rand "$TARGET" --time 1h --path "$1" --wait sleep --fail-after 1 \
 		--keep-alive 60 &> "$TMP/said"
 	wait_until 60 received_over $((before + 50))
-	tc qdisc add dev rail0 root netem loss 100%
+	# Soft-RoCE would learn of a packet that its own host drops.
+	peer 2 tc qdisc add dev rail0 root netem delay 200s
 	await "$PID" 120
-	tc qdisc delete dev rail0 root
+	peer 2 tc qdisc delete dev rail0 root
 	OUT=$(< "$TMP/said")
 	assert_eq "$STATUS" 1 "the exit status"
 }
@@ -74,7 +75,6 @@ cut_off() {
 test_error_12_is_decoded_with_its_place_and_the_counters() {
 	local path where='rxe0 port 1, GID [0-9]+ \(RoCE v2\), interface rail0, MTU 4096'
 
-	need_module sch_netem
 	for path in bypass kernel; do
 		cut_off "$path"
 		assert_match "$OUT" "error 12 \(transport retry counter exceeded[^)]*\) on $where; the server"
