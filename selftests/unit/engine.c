@@ -279,7 +279,8 @@ TEST(failed_completions_fail_the_link)
 {
 	begin();
 	answer(outstanding(0), 0)->status = IBV_WC_RETRY_EXC_ERR;
-	check_refused(-ECONNABORTED, "on the model card; the server stopped answering");
+	check_refused(-ECONNABORTED,
+		      "completion with error 12 (transport retry counter exceeded, vendor code 0) on the model card; the server stopped answering");
 	answer(outstanding(0), 0)->status = IBV_WC_RNR_RETRY_EXC_ERR;
 	check_refused(-ECONNABORTED, "no receive posted");
 }
