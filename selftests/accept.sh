@@ -44,8 +44,8 @@ reinstall() {
 
 # with_field KEY=VALUE: the Perl that puts it in a module's information
 with_field() {
-	echo "s/\\0${1%%=*}=/\\0=${1%%=*}/;
-	      s/\\0vermagic=[^\\0]*/pack('a' . length \$&, qq(\\0$1))/e"
+	printf 's/\\0%s=/\\0=%s/;' "${1%%=*}" "${1%%=*}"
+	printf 's/\\0vermagic=[^\\0]*/pack("a" . length $&, "\\0%s")/e' "$1"
 }
 
 test_names_the_dummy_of_ofed() {
