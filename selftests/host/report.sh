@@ -21,7 +21,9 @@ test_names_the_fourth_node_and_its_stack() {
 
 test_an_outlier_that_was_busy_is_said_to_be() {
 	make_result all 'node_at("a"; 5), node_at("b"; 5), (node_at("c"; 3) | .results[0].cpu.contention = 0.4)'
-	expect 1 'Outlier: c .*other work took 40% of its CPUs' krio report "$TMP/all"
+	expect 1 'Outlier: c .*other work took 40% of its CPUs, not 0%' krio report "$TMP/all"
+	jq '.results[0].cpu.contention = 0.4' "$TMP/all" > "$TMP/alike"
+	expect 1 "Its stack is like the others'" krio report "$TMP/alike"
 }
 
 test_even_nodes_have_no_outlier() {

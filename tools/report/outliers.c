@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "report/report.h"
+#include "result/spread.h"
 
 #define DEVIATIONS	4
 /* Turns a median deviation into a standard one. */
@@ -20,6 +21,7 @@ struct norm {
 struct norms {
 	struct norm of[METRICS];
 	struct trait_text traits[TRAITS_SHARED];
+	struct spread contention;	/* of the nodes that are no outliers */
 };
 
 static int compare_doubles(const void *a, const void *b)
@@ -124,9 +126,10 @@ static int explain(struct outlier *outlier, const struct norms *norms)
 		fprintf(text, "%s%s is %s, not %s", ftell(text) ? "; " : "", trait_names[trait],
 			own.s, usual.s);
 	}
-	if (run->result->cpu.contention >= NOTABLE_CONTENTION)
-		fprintf(text, "%sother work took %.0f%% of its CPUs", ftell(text) ? "; " : "",
-			100 * run->result->cpu.contention);
+	if (run->result->cpu.contention >= norms->contention.mean + NOTABLE_CONTENTION)
+		fprintf(text, "%sother work took %.0f%% of its CPUs, not %.0f%%",
+			ftell(text) ? "; " : "", 100 * run->result->cpu.contention,
+			100 * norms->contention.mean);
 	for_each_item(counter, &run->result->port_counters)
 		fprintf(text, "%s%s rose by %llu", ftell(text) ? "; " : "", counter->name,
 			counter->delta);
@@ -136,7 +139,7 @@ static int explain(struct outlier *outlier, const struct norms *norms)
 int group_find_outliers(struct group *group, double threshold)
 {
 	double *values = calloc(group->nodes, sizeof(*values));
-	struct norms norms;
+	struct norms norms = { };
 	int status = 0;
 
 	if (!values)
@@ -149,6 +152,9 @@ int group_find_outliers(struct group *group, double threshold)
 
 		if (judge(&outlier, &norms, threshold))
 			status = LIST_ADD(&group->outliers, outlier);
+		else
+			spread_add(&norms.contention,
+				   series_latest(outlier.series)->result->cpu.contention);
 	}
 	for (enum trait trait = 0; group->outliers.count && trait < TRAITS_SHARED; trait++)
 		norms.traits[trait] = usual_trait(group, trait);
