@@ -64,6 +64,18 @@ int krio_channel_pause(struct krio_channel *channel, bool poll, unsigned int sta
 
 void krio_channel_keep_ticking(struct krio_channel *channel) __must_hold(&channel->lock);
 
+/* Only reads and writes count. */
+static inline void krio_channel_record(struct krio_channel *channel, const struct krio_io *io,
+				       int error) __must_hold(&channel->lock)
+{
+	if (unlikely(io->op >= KRIO_DIRECTIONS))
+		return;
+	if (likely(!error))
+		krio_stats_add(&channel->stats[io->op], io);
+	else
+		channel->stats[io->op].errors++;
+}
+
 /*
  * The caller of @req, or of all requests if it is NULL, is leaving them to a
  * worker. If this returns true, the worker ends with krio_channel_end_orphans().

@@ -5,6 +5,7 @@
 #include "netlink.h"
 #include "node.h"
 #include "pool.h"
+#include "qp.h"
 
 /*
  * By minor number, from before a connection is made until it is gone, so that
@@ -291,20 +292,23 @@ void krio_conn_sum_stats(struct krio_conn *conn, struct krio_stats *stats)
 	}
 }
 
+/* A run in progress keeps its statistics, and so its part of the counters. */
 void krio_conn_reset_stats(struct krio_conn *conn)
 {
 	const size_t size = KRIO_DIRECTIONS * sizeof(*conn->stats);
 	struct krio_channel *channel;
 	u32 i;
 
-	list_for_each_entry(channel, &conn->channels, node) {
-		mutex_lock(&channel->lock);
-		krio_channel_fold_counters(channel);
-		if (!channel->for_run)
-			memset(channel->stats, 0, size);
-		mutex_unlock(&channel->lock);
-	}
+	krio_conn_sum_stats(conn, NULL);
 	memset(conn->stats, 0, size);
 	for (i = 0; i < conn->rail_count; i++)
 		conn->rails[i]->counters = (struct krio_counters){ };
+	list_for_each_entry(channel, &conn->channels, node) {
+		mutex_lock(&channel->lock);
+		if (!channel->for_run)
+			memset(channel->stats, 0, size);
+		else if (channel->qp)
+			krio_counters_merge(&channel->qp->rail->counters, &channel->counters);
+		mutex_unlock(&channel->lock);
+	}
 }

@@ -2,8 +2,8 @@
 /*
  * A connection: one piece of storage under a name, and the rails to it.
  *
- * Locks nest in this order: an open file's, the connection's, a channel's, a
- * rail's. I/O takes only its channel's.
+ * Locks nest in this order: an open file's, the connection's, a channel's, and
+ * a rail's or the hold's. I/O on an open channel takes only the channel's.
  */
 #ifndef KRIO_CONN_H
 #define KRIO_CONN_H

@@ -53,6 +53,11 @@ static void try_to_issue(struct chunk *chunk, struct krio_qp *qp)
 		finish(chunk, error ? error : -EINTR);
 		return;
 	}
+	/* An earlier try has lost the pages to a key that would not die. */
+	if (unlikely(req->io.length && !chunk->view.count)) {
+		finish(chunk, -EIO);
+		return;
+	}
 	if (unlikely(!qp || krio_hold_blocks(channel->queue.hold, &req->io, now))) {
 		if (!stalled)
 			req->stalled = now;
@@ -258,22 +263,10 @@ static void add_chunk(struct krio_io *call, const struct krio_io *chunk)
 	call->flags |= chunk->flags;
 }
 
-static void record(struct krio_channel *channel, const struct krio_io *io, int error)
-{
-	if (io->op == KRIO_OP_FLUSH)
-		return;
-	mutex_lock(&channel->lock);
-	if (error)
-		channel->stats[io->op].errors++;
-	else
-		krio_stats_add(&channel->stats[io->op], io);
-	mutex_unlock(&channel->lock);
-}
-
 /* How much of @length, from @addr on, one window shows. */
 static u32 chunk_length(const struct krio_conn *conn, unsigned long addr, u32 length)
 {
-	u32 window = min(conn->mr_pages, KRIO_WINDOW_PAGES) << PAGE_SHIFT;
+	u32 window = krio_window_pages(conn->mr_pages) << PAGE_SHIFT;
 
 	return min_t(u32, length, round_down(window - offset_in_page(addr), conn->identity.block_size));
 }
@@ -302,7 +295,7 @@ static int do_rest(struct krio_channel *channel, struct krio_io *io, unsigned lo
 
 ssize_t krio_direct_io(struct krio_conn *conn, struct krio_io *io, unsigned long addr, bool poll)
 {
-	struct krio_channel *channel = krio_pool_shared(conn);
+	struct krio_channel *channel = krio_pool_shared(conn, true);
 	u32 length = io->length, done = chunk_length(conn, addr, length);
 	int error;
 
@@ -318,6 +311,8 @@ ssize_t krio_direct_io(struct krio_conn *conn, struct krio_io *io, unsigned long
 	} else {
 		error = do_rest(channel, io, addr, poll, &done);
 	}
-	record(channel, io, error);
+	mutex_lock(&channel->lock);
+	krio_channel_record(channel, io, error);
+	mutex_unlock(&channel->lock);
 	return done ? (ssize_t)done : error;
 }

@@ -247,7 +247,7 @@ static long file_ioctl(struct file *filp, unsigned int command, unsigned long ar
 		if (argument & ~(unsigned long)KRIO_QUEUE_POLL)
 			return -EINVAL;
 		WRITE_ONCE(file->poll, argument);
-		return PTR_ERR_OR_ZERO(krio_pool_shared(file->conn));
+		return PTR_ERR_OR_ZERO(krio_pool_shared(file->conn, false));
 	case KRIO_IOC_RUN_WAIT:
 		return krio_run_wait(file, (void __user *)argument);
 	default:

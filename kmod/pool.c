@@ -24,7 +24,8 @@ static u64 cost(const struct krio_rail *rail, int cpu)
 	return krio_ctrl_cost(rail->ctrl, distance, rail->in_use);
 }
 
-static struct krio_rail *choose_rail(const struct krio_conn *conn, int cpu)
+/* @except has a bit for each rail that is out of the question. */
+static struct krio_rail *choose_rail(const struct krio_conn *conn, int cpu, u32 except)
 {
 	struct krio_rail *best = NULL;
 	u32 i;
@@ -32,7 +33,8 @@ static struct krio_rail *choose_rail(const struct krio_conn *conn, int cpu)
 	for (i = 0; i < conn->rail_count; i++) {
 		struct krio_rail *rail = conn->rails[i];
 
-		if (krio_rail_usable(rail) && rail->in_use < rail->ctrl->queues &&
+		if (!(except & BIT(i)) && krio_rail_usable(rail) &&
+		    rail->in_use < rail->ctrl->queues &&
 		    (!best || cost(rail, cpu) < cost(best, cpu)))
 			best = rail;
 	}
@@ -49,15 +51,12 @@ static struct krio_qp *idle_qp(struct krio_rail *rail)
 	return NULL;
 }
 
-/* Returns -ENOLINK if no rail can take the channel now. */
-static int attach(struct krio_channel *channel, struct krio_rail *rail)
+static int attach_to(struct krio_channel *channel, struct krio_rail *rail)
 	__must_hold(&channel->conn->lock)
 {
 	struct krio_fault fault = { };
 	struct krio_qp *qp;
 
-	if (!rail)
-		return -ENOLINK;
 	qp = idle_qp(rail);
 	if (!qp)
 		qp = krio_admin_add_queue(rail, &fault);
@@ -70,6 +69,28 @@ static int attach(struct krio_channel *channel, struct krio_rail *rail)
 	krio_channel_bind(channel, qp);
 	mutex_unlock(&channel->lock);
 	return 0;
+}
+
+/*
+ * Tries each rail that has room, the best first. Returns a working rail's
+ * refusal if there was one, or else -ENOLINK: recovery will bring a rail back.
+ */
+static int attach(struct krio_channel *channel) __must_hold(&channel->conn->lock)
+{
+	struct krio_rail *rail;
+	int result = -ENOLINK;
+	u32 tried = 0;
+
+	while ((rail = choose_rail(channel->conn, channel->cpu, tried))) {
+		int error = attach_to(channel, rail);
+
+		if (!error)
+			return 0;
+		if (!krio_rail_failed(rail))
+			result = error;
+		tried |= BIT(rail->index);
+	}
+	return result;
 }
 
 /* Finds queue pairs for the channels that have none, without waiting here. */
@@ -89,15 +110,17 @@ void krio_pool_attach_work(struct work_struct *work)
 	mutex_lock(&conn->lock);
 	list_for_each_entry(channel, &conn->channels, node)
 		if (!error && !channel->qp && !conn->closed)
-			error = attach(channel, choose_rail(conn, channel->cpu));
+			error = attach(channel);
 	if (error && error != -ENOLINK)
 		queue_delayed_work(krio_wq, &conn->attach_work, msecs_to_jiffies(ATTACH_RETRY_MS));
 	mutex_unlock(&conn->lock);
 }
 
-static struct krio_channel *open_channel(struct krio_conn *conn, int cpu) __must_hold(&conn->lock)
+/* With @insist, a channel that is refused a queue pair opens too, and keeps asking. */
+static struct krio_channel *open_channel(struct krio_conn *conn, int cpu, bool insist)
+	__must_hold(&conn->lock)
 {
-	struct krio_rail *rail = choose_rail(conn, cpu);
+	struct krio_rail *rail = choose_rail(conn, cpu, 0);
 	struct krio_channel *channel;
 	int error;
 
@@ -108,11 +131,13 @@ static struct krio_channel *open_channel(struct krio_conn *conn, int cpu) __must
 	channel = krio_channel_alloc(conn, cpu, rail ? rail->numa_node : NUMA_NO_NODE, true);
 	if (!channel)
 		return ERR_PTR(-ENOMEM);
-	/* Recovery will see to a channel whose rail is down. */
-	error = attach(channel, rail);
-	if (error && rail && !krio_rail_failed(rail)) {
-		krio_channel_free(channel);
-		return ERR_PTR(error);
+	error = attach(channel);
+	if (error && error != -ENOLINK) {
+		if (!insist) {
+			krio_channel_free(channel);
+			return ERR_PTR(error);
+		}
+		krio_pool_resume(conn);
 	}
 	list_add_tail(&channel->node, &conn->channels);
 	conn->channel_count++;
@@ -125,7 +150,7 @@ struct krio_channel *krio_pool_open(struct krio_conn *conn, int cpu, bool for_ru
 
 	if (mutex_lock_killable(&conn->lock))
 		return ERR_PTR(-EINTR);
-	channel = open_channel(conn, cpu);
+	channel = open_channel(conn, cpu, false);
 	if (!IS_ERR(channel))
 		channel->for_run = for_run;
 	mutex_unlock(&conn->lock);
@@ -147,6 +172,8 @@ void krio_pool_close(struct krio_channel *channel)
 		krio_stats_merge(&conn->stats[i], &channel->stats[i]);
 	list_del(&channel->node);
 	conn->channel_count--;
+	/* After a reconnect the server may have granted too few for all. */
+	krio_pool_resume(conn);
 	mutex_unlock(&conn->lock);
 }
 
@@ -154,16 +181,17 @@ void krio_pool_close(struct krio_channel *channel)
  * Shared channels last as long as their connection, so they take only half the
  * queues of a named one. CPUs that come later double up.
  */
-static struct krio_channel *add_shared(struct krio_conn *conn, int cpu) __must_hold(&conn->lock)
+static struct krio_channel *add_shared(struct krio_conn *conn, int cpu, bool insist)
+	__must_hold(&conn->lock)
 {
 	u32 limit = conn->temporary ? conn->queues : DIV_ROUND_UP(conn->queues, 2);
 	struct krio_channel *channel = ERR_PTR(-ENOSPC);
 
 	if (conn->shared_count < limit)
-		channel = open_channel(conn, cpu);
+		channel = open_channel(conn, cpu, insist && !conn->shared_count);
 	if (!IS_ERR(channel))
 		conn->shared[conn->shared_count++] = channel;
-	else if (PTR_ERR(channel) == -ENOSPC && conn->shared_count)
+	else if ((insist || PTR_ERR(channel) == -ENOSPC) && conn->shared_count)
 		channel = conn->shared[cpu % conn->shared_count];
 	if (IS_ERR(channel))
 		return channel;
@@ -172,7 +200,7 @@ static struct krio_channel *add_shared(struct krio_conn *conn, int cpu) __must_h
 	return channel;
 }
 
-struct krio_channel *krio_pool_shared(struct krio_conn *conn)
+struct krio_channel *krio_pool_shared(struct krio_conn *conn, bool insist)
 {
 	int cpu = raw_smp_processor_id();
 	/* Pairs with add_shared(). */
@@ -184,7 +212,7 @@ struct krio_channel *krio_pool_shared(struct krio_conn *conn)
 		return ERR_PTR(-EINTR);
 	channel = conn->by_cpu[cpu];
 	if (!channel)
-		channel = add_shared(conn, cpu);
+		channel = add_shared(conn, cpu, insist);
 	mutex_unlock(&conn->lock);
 	return channel;
 }

@@ -105,12 +105,7 @@ static u32 deliver(struct uqueue *queue)
 
 		req->io.stamp[KRIO_STAMP_DELIVERED] = now;
 		trace_krio_deliver(req);
-		if (likely(req->io.op < KRIO_DIRECTIONS)) {
-			if (likely(!req->error))
-				krio_stats_add(&channel->stats[req->io.op], &req->io);
-			else
-				channel->stats[req->io.op].errors++;
-		}
+		krio_channel_record(channel, &req->io, req->error);
 		to->io = req->io;
 		to->tag = container_of(req, struct ureq, req)->tag;
 		to->error = req->error;

@@ -36,13 +36,17 @@ static inline void krio_device_limits(const struct ib_device *device, struct kri
 {
 	enum rdma_driver_id driver = device->ops.driver_id;
 	bool mlx5_or_irdma = driver == RDMA_DRIVER_MLX5 || driver == RDMA_DRIVER_I40IW;
+	u64 mr_entries = device->attrs.max_fast_reg_page_list_len;
 
+	/* irdma may give a longer list two levels, and then registers it as if it had one. */
+	if (driver == RDMA_DRIVER_I40IW)
+		mr_entries = min_t(u64, mr_entries, 512);
 	limits->work_requests = device->attrs.max_qp_wr;
 	limits->completions = device->attrs.max_cqe;
 	limits->send_sges = device->attrs.max_send_sge;
 	limits->mr_page_size = device->attrs.page_size_cap & PAGE_SIZE ? PAGE_SIZE : SZ_4K;
-	limits->mr_pages = min((u64)device->attrs.max_fast_reg_page_list_len * limits->mr_page_size,
-			       device->attrs.max_mr_size) >> PAGE_SHIFT;
+	limits->mr_pages = min(mr_entries * limits->mr_page_size, device->attrs.max_mr_size) >>
+			   PAGE_SHIFT;
 	/* Few kernel clients inline, and bnxt_re, for one, then sends nothing. */
 	limits->may_inline = mlx5_or_irdma || krio_device_is_soft(device);
 	/* A driver may offer a page size to user MRs alone. These three pass it on for any. */

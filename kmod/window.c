@@ -51,7 +51,7 @@ static int make_key(struct krio_qp *qp, struct krio_window *window, struct krio_
 	int error;
 
 	if (unlikely(!window->mr)) {
-		struct ib_mr *mr = krio_mr_alloc(rail, min(rail->limits.mr_pages, KRIO_WINDOW_PAGES));
+		struct ib_mr *mr = krio_mr_alloc(rail, krio_window_pages(rail->limits.mr_pages));
 
 		if (IS_ERR(mr))
 			return -ENOMEM;
@@ -78,8 +78,8 @@ int krio_window_open(struct krio_qp *qp, struct krio_view *view)
 	if (mapped <= 0)
 		return -ENOMEM;
 	/* Data that travels in its capsule needs no key that the server could use. */
-	window->keyless = view->direction == DMA_TO_DEVICE && mapped == 1 &&
-			  sg_dma_len(view->list) <= qp->link.format.max_in_capsule;
+	window->keyless = mapped == 1 && krio_link_in_capsule(&qp->link, view->direction == DMA_TO_DEVICE,
+							      sg_dma_len(view->list));
 	if (window->keyless) {
 		window->key[0] = (struct krio_key){ .local = qp->link.wire.lkey };
 		window->key[1] = window->key[0];

@@ -9,7 +9,11 @@
 
 #include "qp.h"
 
-#define KRIO_WINDOW_PAGES 512U
+/* How many pages it shows, where an MR holds @mr_pages. */
+static inline u32 krio_window_pages(u32 mr_pages)
+{
+	return min(mr_pages, 512U);
+}
 
 /* The caller's side. */
 struct krio_view {

@@ -85,6 +85,21 @@ test_a_buffer_that_the_device_refuses_fails_alone() {
 	run krio run read seq "$LANE" -n 64k -r 8k --verify --wait sleep
 }
 
+# The first call to ib_core that fails is the new queue pair's.
+test_a_refused_queue_pair_is_asked_for_again_or_elsewhere() {
+	local fail_nth=/sys/module/krio/parameters/fail_nth
+
+	module_load
+	connect_as one "$TARGET" --keep-alive 1h
+	echo 1 > $fail_nth
+	dd if=/dev/krio/one of=/dev/null bs=4k count=1 status=none
+	assert_eq "$(< $fail_nth)" 0 "the number of calls until the failure"
+	connect_as two "nvme://$ADDR,$ADDR" --keep-alive 1h
+	echo 1 > $fail_nth
+	run krio run read seq two --path pread -n 16k --verify --wait sleep
+	assert_eq "$(< $fail_nth)" 0 "the number of calls until the failure"
+}
+
 test_each_verbs_call_fails() {
 	[[ $RDMA != siw ]] || skip "siw frees a connection too early if it closes before it is accepted"
 	module_load

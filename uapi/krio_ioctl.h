@@ -151,7 +151,7 @@ struct krio_queue_area {
 #define KRIO_ENTER(submit, wait)	((submit) | (wait) << 16)
 
 /*
- * Mapping one read-only page of the node at this offset gives a struct krio_io
+ * Mapping one page of the node at this offset gives a struct krio_io
  * that describes the open file's latest read or write call.
  */
 #define KRIO_MMAP_LAST_IO	(1ULL << 43)

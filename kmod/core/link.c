@@ -158,8 +158,7 @@ static u32 add_command(struct krio_link *link, u32 n, struct krio_slot *slot,
 	const struct krio_req *req = slot->req;
 	u32 index = link->sent & (link->size.sends - 1);
 	struct krio_nvme_command *command = &link->capsules[index];
-	bool in_capsule = req->io.op == KRIO_OP_WRITE &&
-			  piece->length <= link->format.max_in_capsule;
+	bool in_capsule = krio_link_in_capsule(link, req->io.op == KRIO_OP_WRITE, piece->length);
 	struct krio_send_wr *wr = add_work(link, n, in_capsule ? slot : NULL);
 	struct krio_sge *sge = link->sge[n];
 

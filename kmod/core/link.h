@@ -136,6 +136,11 @@ static inline bool krio_link_can_issue(const struct krio_link *link)
 	return link->first_free < link->size.depth && krio_link_room(link) >= 2;
 }
 
+static inline bool krio_link_in_capsule(const struct krio_link *link, bool write, u32 length)
+{
+	return write && length <= link->format.max_in_capsule;
+}
+
 /* Gives the CPU back the memory of a request that has no command in flight. */
 static inline void krio_link_take_data(const struct krio_link *link, const struct krio_req *req)
 {
