@@ -82,6 +82,7 @@ test_a_buffer_that_the_device_refuses_fails_alone() {
 	await "$PID"
 	assert_eq "$STATUS" 1 "the run's exit status"
 	assert_match "$(< "$TMP/error")" 'failed: registering memory'
+	expect 3 'RDMA device is out of memory' prlimit --memlock=8388608 krio run read seq "$LANE" -r 20k
 	run krio run read seq "$LANE" -n 64k -r 8k --verify --wait sleep
 }
 
