@@ -149,6 +149,19 @@ test_a_measurement_says_that_it_saw_a_reconnect() {
 	assert_json '.results[0] | .reconnects > 0 and .retries > 0 and .errors == 0'
 }
 
+test_ctrl_c_in_an_outage_is_no_io_error() {
+	idle_lane
+	spawn krio run read rand "$LANE" --time 1h --wait sleep --json > "$TMP/json" 2> "$TMP/log"
+	wait_until 30 is_reading
+	port_close "${PORTS[0]}"
+	wait_until 30 reconnects_past 0
+	stop "$PID" INT
+	assert_eq "$STATUS $(< "$TMP/log")" '3 krio: interrupted'
+	OUT=$(< "$TMP/json")
+	assert_json '.results[0] | .interrupted and .error == null and .reconnects == 1'
+	port_open "${PORTS[0]}"
+}
+
 test_unloading_races_with_io() {
 	lane_start 1
 	expect 1 'in use' rmmod krio

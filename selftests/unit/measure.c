@@ -9,6 +9,7 @@
 #include "measure/measure.h"
 #include "measure/ports.h"
 #include "measure/timeline.h"
+#include "module/connection.h"
 #include "result/compare.h"
 #include "unit.h"
 
@@ -23,6 +24,8 @@ static struct result_set set;
 static char turns[256];
 static int open_count[FAKES], unable;
 static bool soft;
+static const char *aside;	/* what the paths say of an error, though none had one */
+static struct krio_outcome failure;
 
 /* Each contender has a target of its own, which tells whose call this is. */
 static int fake_open(const struct target *target, const struct connect_options *options,
@@ -57,6 +60,10 @@ static int fake_run(struct session *session, struct round *round)
 	for (u64 i = 0; i < round->load.ios; i++)
 		krio_stats_add(&round->lanes->stats[KRIO_OP_READ], &io);
 	round->lanes->outcome = (struct krio_outcome){ .start = 1, .end = 1 + round->load.ios * cycles };
+	if (aside)
+		fail_record("%s", aside);
+	if (failure.error && index == TCP)
+		round->lanes->outcome = failure;
 	return 0;
 }
 
@@ -148,6 +155,43 @@ TEST(only_an_optional_path_is_left_out)
 	CHECK_STR(contenders[KERNEL].left_out, "not today");
 	CHECK_EQ(compare_fakes(false), STATUS_CANNOT);
 	CHECK_STR(fail_message(), "kernel: not today");
+}
+
+TEST(a_failure_has_its_own_cause)
+{
+	aside = "an old fault";
+	unable = KERNEL;
+	CHECK_EQ(compare_fakes(false), STATUS_CANNOT);
+	CHECK_STR(fail_message(), "kernel: not today");
+	unable = -1;
+	failure = (struct krio_outcome){ .error = -EBADMSG, .error_offset = 7 };
+	CHECK_EQ(compare_fakes(false), STATUS_FAULT);
+	CHECK_HAS(fail_message(), "stock-tcp: wrong byte at offset 7 ");
+	aside = NULL;
+	failure = (struct krio_outcome){ .error = -ENODEV, .error_offset = NO_OFFSET };
+	CHECK_EQ(compare_fakes(false), STATUS_FAULT);
+	CHECK_HAS(fail_message(), "the I/O to  failed: No such device");
+	failure.error = 0;
+}
+
+TEST(only_a_fault_of_the_round_is_blamed)
+{
+	static struct connection before = { .state = KRIO_STATE_LIVE, .rails.count = 2 }, now;
+	const struct rail *rails = now.rails.rail;
+
+	TEXT_COPY(before.rails.rail[0].message, "last week's");
+	now = before;
+	CHECK(!connection_blame(&before, &now));
+	now.reconnects++;
+	CHECK(connection_blame(&before, &now) == &rails[0]);
+	TEXT_COPY(now.rails.rail[1].message, "today's");
+	CHECK(connection_blame(&before, &now) == &rails[1]);
+	before = now;
+	now.reconnects++;
+	CHECK(!connection_blame(&before, &now));
+	before = now;
+	now.state = KRIO_STATE_RECONNECTING;
+	CHECK(connection_blame(&before, &now));
 }
 
 TEST(students_t_matches_the_tables)

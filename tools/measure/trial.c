@@ -164,15 +164,21 @@ static int fail_io(const struct trial *trial, const struct krio_outcome *outcome
 	const char *target = trial->contender->target->text;
 	char status[32] = "";
 
-	if (outcome->error == -EBADMSG)
+	if (outcome->error == -EBADMSG) {
+		fail_clear();
 		return fail(STATUS_FAULT,
 			    "wrong byte at offset %llu (%#llx) of %s; --verify expects what 'krio run write seq --verify' or 'krio serve --ram' puts there",
 			    outcome->error_offset, outcome->error_offset, target);
+	}
 	if (outcome->error_status)
 		snprintf(status, sizeof(status), " (NVMe status %#x)", outcome->error_status);
 	if (!fail_message()[0])
 		fail_record("%s", strerror(-outcome->error));
-	fail_prefix("the I/O at offset %llu of %s failed%s: ", outcome->error_offset, target, status);
+	if (outcome->error_offset == NO_OFFSET)
+		fail_prefix("the I/O to %s failed: ", target);
+	else
+		fail_prefix("the I/O at offset %llu of %s failed%s: ", outcome->error_offset, target,
+			    status);
 	return STATUS_FAULT;
 }
 
@@ -181,9 +187,14 @@ static int conclude(struct live_round *live)
 {
 	const struct krio_outcome *error = find_error(&live->round);
 	struct session *session = live->trial->session;
-	int status = error ? fail_io(live->trial, error) : live->status;
+	/* Ctrl-C during an outage cancels what waits, and a flush would wait too. */
+	bool given_up = error && error->error == -ECANCELED && interrupted();
+	int status = error && !given_up ? fail_io(live->trial, error) : live->status;
 
-	if (!status && live->round.load.write_share)
+	/* What a path left to explain an error must not pass for the cause of a later one. */
+	if (!status)
+		fail_clear();
+	if (!status && !given_up && live->round.load.write_share)
 		status = session->path->flush(session);
 	if (status)
 		TEXT_COPY(live->trial->tally.result.error, fail_message());

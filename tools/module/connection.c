@@ -207,6 +207,7 @@ int connection_call(struct module *module, u8 command, const char *name, netlink
 		    void *context)
 {
 	struct netlink *netlink = &module->netlink;
+	bool failed_before = fail_message()[0];
 
 	if (module_present(module)) {
 		int status = netlink_call(netlink, netlink_request(netlink, command, 0, name),
@@ -214,7 +215,8 @@ int connection_call(struct module *module, u8 command, const char *name, netlink
 
 		if (netlink->error != ENOENT)
 			return status;
-		fail_clear();
+		if (!failed_before)
+			fail_clear();
 	}
 	return fail(STATUS_CANNOT, "there is no connection named %s; 'krio show' lists them", name);
 }
@@ -283,6 +285,26 @@ int connection_as_target(struct target *target, struct connect_options *options)
 	status = identity_resolve(options);
 	options->host_nqn_option = NULL;
 	return status;
+}
+
+/* A rail keeps its latest fault for good, so having one proves nothing. */
+const struct rail *connection_blame(const struct connection *before, const struct connection *now)
+{
+	bool disturbed = now->reconnects != before->reconnects || before->state != KRIO_STATE_LIVE;
+	const struct rail *suspect = NULL;
+	u32 suspects = 0;
+
+	for (u32 i = 0; i < now->rails.count; i++) {
+		const struct rail *rail = &now->rails.rail[i];
+
+		if (!rail->message[0])
+			continue;
+		if (strcmp(rail->message, before->rails.rail[i].message))
+			return rail;
+		suspect = rail;
+		suspects++;
+	}
+	return now->state != KRIO_STATE_LIVE || (disturbed && suspects == 1) ? suspect : NULL;
 }
 
 int fail_read_only(const char *name)

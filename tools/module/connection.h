@@ -85,6 +85,9 @@ int fail_read_only(const char *name);
 int connection_call(struct module *module, u8 command, const char *name, netlink_reader *reader,
 		    void *context);
 
+/* The rail whose fault can explain an I/O that failed between two readings, or NULL. */
+const struct rail *connection_blame(const struct connection *before, const struct connection *now);
+
 void rails_read(const struct netlink_reply *reply, struct rails *rails);
 struct sockaddr_storage rail_address(const struct rail *rail);
 const char *state_name(u32 state);

@@ -43,8 +43,8 @@ static inline int app_enter(const struct app *app, struct worker *worker,
 	count = krio_submit_and_wait_timeout(app->queue, 1, job->gated ? worker_timeout_ns(worker) :
 					     KRIO_NO_TIMEOUT, done);
 	worker->lane->system_calls++;
-	if (unlikely(count < 0) && !job->outcome.error)
-		job->outcome.error = count;
+	if (unlikely(count < 0))
+		worker_abandon(worker, count);
 	return count;
 }
 

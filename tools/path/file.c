@@ -338,7 +338,7 @@ static void file_loop(struct worker *worker)
 	}
 	if (err) {
 		fail_record("%s failed: %s", engine->name, strerror(-err));
-		job->outcome.error = err;
+		worker_abandon(worker, err);
 	}
 	worker->lane->system_calls = self->queue.system_calls;
 }

@@ -180,36 +180,37 @@ int node_flush(struct session *session)
 	return err ? fail(STATUS_FAULT, "the server did not flush its cache: %s", strerror(-err)) : 0;
 }
 
-static void explain_errors(const struct connection *connection, const struct round *round)
+/* A wrong byte, or a server's refusal, is no fault of a rail. */
+static bool lost_io(const struct round *round)
 {
-	bool failed = false;
+	for (u32 i = 0; i < round->load.threads; i++) {
+		const struct krio_outcome *outcome = &round->lanes[i].outcome;
 
-	for (u32 i = 0; i < round->load.threads; i++)
-		failed |= round->lanes[i].outcome.error && round->lanes[i].outcome.error != -EBADMSG;
-	for (u32 i = 0; failed && round->reconnects && i < connection->rails.count; i++)
-		if (connection->rails.rail[i].message[0])
-			fail_record("%s", connection->rails.rail[i].message);
+		if (outcome->error && outcome->error != -EBADMSG && !outcome->error_status)
+			return true;
+	}
+	return false;
 }
 
 int node_begin_round(struct node *node)
 {
-	struct connection connection;
-	int status = connection_get(&node->module, node->name, &connection);
+	int status = connection_get(&node->module, node->name, &node->before);
 
-	if (!status)
-		node->reconnects = connection.reconnects;
+	node->after = node->before;
 	return status;
 }
 
 void node_end_round(struct node *node, struct round *round)
 {
-	struct connection connection;
+	const struct rail *rail;
 
 	/* If somebody has disconnected it, this leaves the message that says so. */
-	if (connection_get(&node->module, node->name, &connection))
+	if (connection_get(&node->module, node->name, &node->after))
 		return;
-	round->reconnects = connection.reconnects - node->reconnects;
-	explain_errors(&connection, round);
+	round->reconnects = node->after.reconnects - node->before.reconnects;
+	rail = connection_blame(&node->before, &node->after);
+	if (rail && lost_io(round))
+		fail_record("%s", rail->message);
 }
 
 int node_run_workers(struct session *session, struct round *round, const struct worker_ops *ops)

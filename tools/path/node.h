@@ -12,7 +12,8 @@ struct node {
 	char name[KRIO_NAME_LEN + 1];
 	bool temporary;		/* made for this session */
 	bool writable;
-	u64 reconnects;		/* before the current round */
+	struct connection before;	/* as it was around the latest round */
+	struct connection after;
 	int fd;
 };
 

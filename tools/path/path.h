@@ -82,6 +82,9 @@ struct round {
 
 #define ROUND_TICK_MS 100
 
+/* An outcome's offset, if a whole queue failed and not one I/O. */
+#define NO_OFFSET (~0ULL)
+
 /* A path embeds this in its own state. */
 struct session {
 	const struct path *path;

@@ -224,6 +224,16 @@ int workers_run(struct session *session, struct round *round, const struct worke
 	return crew.status;
 }
 
+void worker_abandon(struct worker *worker, int error)
+{
+	struct krio_outcome *outcome = &worker->job.outcome;
+
+	if (outcome->error)
+		return;
+	outcome->error = error;
+	outcome->error_offset = NO_OFFSET;
+}
+
 u64 worker_timeout_ns(const struct worker *worker)
 {
 	u64 due = krio_job_due(&worker->job), now;

@@ -33,6 +33,9 @@ int workers_run(struct session *session, struct round *round, const struct worke
 /* Binds the calling thread; -1 leaves it where it is. */
 int bind_to_cpu(int cpu);
 
+/* Ends the job with @error, a negative errno, when its queue is of no more use. */
+void worker_abandon(struct worker *worker, int error);
+
 /* Nanoseconds until the job wants to issue again, or KRIO_NO_TIMEOUT. */
 u64 worker_timeout_ns(const struct worker *worker);
 /* With no I/O in progress: sleeps that long, unless the round polls. */
