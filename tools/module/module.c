@@ -159,6 +159,7 @@ static void give_back(struct module *module)
 	int lease = lease_lock();
 
 	close(module->control);
+	module->control = -1;
 	if (lease < 0)
 		return;
 	if (lease_covers_module(lease) && !has_connections(module))
