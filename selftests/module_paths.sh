@@ -27,6 +27,45 @@ test_every_io_is_counted_and_staged() {
 	nothing_pinned
 }
 
+# A read is a send and a receive. At depth 1 each has a doorbell, but for batches of receives.
+test_doorbells_completions_and_system_calls_per_io() {
+	local -A calls=([kernel]=0 [app]=1 [pread]=1 [bounce]=1 [bypass]=null)
+	local path
+
+	for path in "${!calls[@]}"; do
+		run krio run read rand ram -n 512k --rounds 2 --wait sleep --path "$path" --json
+		assert_json ".results[0].per_io | .system_calls == ${calls[$path]} and .commands == 1,
+			(.doorbells, .completions | . >= 1 and . < 1.25)"
+	done
+	expect 0 'DOORBELLS/IO +COMPLETIONS/IO +SYSCALLS/IO' krio run read rand ram -n 64k --wait sleep
+	run krio run read rand ram -n 128k -q 32 --wait sleep --json
+	assert_json '.results[0].per_io.doorbells < 0.25'
+}
+
+test_pread_does_not_count_the_io_of_others() {
+	connect_as busy "$TARGET"
+	spawn krio run read rand busy --time 1h --rate 200 --wait sleep &> /dev/null
+	wait_until 30 is_reading busy
+	run krio run read rand busy --time 1s --wait sleep --path pread --json
+	assert_json '.results[0].per_io | .commands == null or .commands == 1'
+	stop "$PID" INT
+}
+
+test_the_slowest_and_the_trace_have_every_stage() {
+	local path
+
+	for path in kernel app; do
+		run krio run read rand ram -n 80k --cpus 1 --wait sleep --path "$path" --slowest 2 \
+			--trace "$TMP/trace" --json
+		assert_json '.results[0] | .latency_ns.max - .slowest[0].latency_ns | fabs < 1'
+		assert_json '.results[0].slowest[] | .cpu == 1 and (.stage_ns | length) == 5 and
+			((.stage_ns | add) - .latency_ns | fabs) < 1'
+		OUT=$(< "$TMP/trace")
+		assert_json '[.traceEvents[] | select(.ph == "b")] | group_by(.id2) | length == 20,
+			(.[] | map(.name) == ["read", "queue", "prepare", "post", "remote", "deliver"])'
+	done
+}
+
 test_the_module_sees_the_same_reads() {
 	local path
 

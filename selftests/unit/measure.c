@@ -9,6 +9,7 @@
 #include "measure/measure.h"
 #include "measure/ports.h"
 #include "measure/timeline.h"
+#include "measure/usage.h"
 #include "module/connection.h"
 #include "result/compare.h"
 #include "unit.h"
@@ -192,6 +193,34 @@ TEST(only_a_fault_of_the_round_is_blamed)
 	before = now;
 	now.state = KRIO_STATE_RECONNECTING;
 	CHECK(connection_blame(&before, &now));
+}
+
+/* Pipes stand in for two CPUs' counters. What comes before the first tick is set-up. */
+TEST(core_events_are_those_between_ticks)
+{
+	static const u64 ios[] = { 0, 100, 300, 600 };
+	static struct usage_meter meter = { .counter_count = 2 * CORE_EVENTS };
+	struct usage usage = { };
+
+	for (u32 i = 0; i < meter.counter_count; i++) {
+		int ends[2];
+
+		CHECK(!pipe(ends));
+		meter.counters[i] = ends[0];
+		for (size_t tick = 0; tick < ARRAY_SIZE(ios); tick++) {
+			u64 each = i % CORE_EVENTS == CORE_CYCLES ? 30 : 70;
+			u64 count = ios[tick] ? 1000000 + ios[tick] * each : 0;
+
+			CHECK(write(ends[1], &count, sizeof(count)) == sizeof(count));
+		}
+		close(ends[1]);
+	}
+	for (size_t tick = 0; tick < ARRAY_SIZE(ios); tick++)
+		usage_tick(&meter, ios[tick], &usage);
+	usage_close(&meter);
+	CHECK_EQ(usage.counted_ios, 500);
+	CHECK_EQ(usage.events[CORE_CYCLES], 500 * 60);
+	CHECK_EQ(usage.events[CORE_INSTRUCTIONS], 500 * 140);
 }
 
 TEST(students_t_matches_the_tables)

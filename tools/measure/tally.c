@@ -90,7 +90,7 @@ int tally_add(struct tally *tally, const struct round *round, u64 called, double
 {
 	struct krio_stats all = { };
 	struct figures *figures;
-	u64 start;
+	u64 start, commands = tally->counters.commands;
 	double seconds = round_seconds(tally, round, &start);
 
 	for (const struct lane *lane = round->lanes; lane < round->lanes + round->load.threads; lane++) {
@@ -101,6 +101,8 @@ int tally_add(struct tally *tally, const struct round *round, u64 called, double
 		krio_counters_merge(&tally->counters, &lane->counters);
 		tally->system_calls += lane->system_calls;
 	}
+	if (tally->counters.commands > commands)
+		tally->counted_ios += all.ios;
 	tally->result.reconnects += round->reconnects;
 	seconds = all.ios ? apply_schedule(tally, &all, seconds) : 0;
 	tally->seconds += seconds;
@@ -131,8 +133,16 @@ static void finish_costs(const struct tally *tally, struct result *result)
 		result->cpu.cycles_per_io = (double)usage->events[CORE_CYCLES] / counted;
 		result->cpu.instructions_per_io = (double)usage->events[CORE_INSTRUCTIONS] / counted;
 	}
-	result->per_io.system_calls = (double)tally->system_calls / ios;
-	if (!tally->path->counts)
+}
+
+static void finish_counts(const struct tally *tally, const struct endpoint *endpoint,
+			  struct result *result)
+{
+	double ios = (double)tally->counted_ios;
+
+	if (!endpoint->hidden_calls)
+		result->per_io.system_calls = (double)tally->system_calls / (double)result->total.ios;
+	if (!tally->counted_ios)
 		return;
 	result->per_io.commands = (double)tally->counters.commands / ios;
 	result->per_io.doorbells = (double)tally->counters.doorbells / ios;
@@ -209,8 +219,10 @@ int tally_finish(struct tally *tally, const struct endpoint *endpoint)
 					   tally->seconds, tally->path->stages);
 	}
 	figures_from_stats(&result->total, &all, tally->hz, tally->seconds, tally->path->stages);
-	if (all.ios)
+	if (all.ios) {
 		finish_costs(tally, result);
+		finish_counts(tally, endpoint, result);
+	}
 	result->retries = tally->counters.retries;
 	result->rate_held = !isnan(result->workload.rate_iops) && all.ios &&
 			    tally->late_seconds <= tally->seconds * RATE_TOLERANCE;

@@ -12,6 +12,7 @@ struct tally {
 	const struct path *path;
 	struct krio_stats stats[KRIO_DIRECTIONS];
 	struct krio_counters counters;
+	u64 counted_ios;	/* of the rounds that have commands in @counters */
 	u64 system_calls;
 	struct usage usage;
 	struct timeline timeline;

@@ -92,7 +92,7 @@ static void subtract_direction(struct krio_stats *now, const struct krio_stats *
 	}
 }
 
-static void subtract_counters(struct krio_counters *now, const struct krio_counters *before)
+void counters_subtract(struct krio_counters *now, const struct krio_counters *before)
 {
 	now->commands = since(now->commands, before->commands);
 	now->bytes = since(now->bytes, before->bytes);
@@ -110,7 +110,7 @@ void statistics_subtract(struct statistics *now, const struct statistics *before
 			return;
 	for (int op = 0; op < KRIO_DIRECTIONS; op++)
 		subtract_direction(&now->directions[op], &before->directions[op]);
-	subtract_counters(&now->counters, &before->counters);
+	counters_subtract(&now->counters, &before->counters);
 	for (u32 i = 0; i < now->rails.count; i++)
-		subtract_counters(&now->rails.rail[i].counters, &before->rails.rail[i].counters);
+		counters_subtract(&now->rails.rail[i].counters, &before->rails.rail[i].counters);
 }

@@ -23,6 +23,8 @@ int statistics_get(struct module *module, const char *name, struct statistics *s
  */
 void statistics_subtract(struct statistics *now, const struct statistics *before);
 
+void counters_subtract(struct krio_counters *now, const struct krio_counters *before);
+
 /* Reads a reply's statistics of reads and of writes. */
 void directions_read(const struct netlink_reply *reply, struct krio_stats *directions);
 

@@ -92,8 +92,6 @@ static int app_open(const struct target *target, const struct connect_options *o
 const struct path app_path = {
 	.name = "app",
 	.stages = STAGES_ALL,
-	.counts = true,
-	.sees_wake = true,
 	.open = app_open,
 	.run = app_run,
 	.read = node_read,

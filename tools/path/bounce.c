@@ -125,8 +125,6 @@ static int bounce_open(const struct target *target, const struct connect_options
 const struct path bounce_path = {
 	.name = "bounce",
 	.stages = STAGES_ALL,
-	.counts = true,
-	.sees_wake = true,
 	.open = bounce_open,
 	.run = bounce_run,
 	.read = node_read,

@@ -122,6 +122,7 @@ static void describe_rail(const struct association *rail, struct endpoint *endpo
 	};
 	snprintf(out->device, sizeof(out->device), "%s", device);
 	endpoint->soft |= device_is_soft(device);
+	endpoint->hidden_calls = endpoint->soft;
 	endpoint->relaxed_ordering |= rail->relaxed_ordering;
 	if (!endpoint->max_threads || rail->ctrl.queues < endpoint->max_threads)
 		endpoint->max_threads = rail->ctrl.queues;
@@ -400,7 +401,6 @@ static int bypass_flush(struct session *session)
 const struct path bypass_path = {
 	.name = "bypass",
 	.stages = STAGES_ALL,
-	.counts = true,
 	.open = bypass_open,
 	.run = bypass_run,
 	.read = bypass_read,

@@ -164,8 +164,6 @@ static int kernel_open(const struct target *target, const struct connect_options
 const struct path kernel_path = {
 	.name = "kernel",
 	.stages = STAGES_ALL,
-	.counts = true,
-	.sees_wake = true,
 	.open = kernel_open,
 	.run = kernel_run,
 	.read = node_read,

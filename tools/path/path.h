@@ -26,6 +26,7 @@ struct endpoint {
 	u32 max_threads;	/* 0: no limit */
 	bool soft;		/* a software RDMA device */
 	bool relaxed_ordering;
+	bool hidden_calls;	/* a library makes system calls that the lanes do not count */
 	const char *engine;	/* of the file and stock paths, or NULL */
 	bool poll_queues;	/* with @engine: the latest round took no interrupts */
 	char nqn[KRIO_NQN_LEN + 1];
@@ -62,7 +63,7 @@ struct lane {
 
 	struct krio_stats stats[KRIO_DIRECTIONS];
 	struct krio_outcome outcome;
-	struct krio_counters counters;
+	struct krio_counters counters;	/* without commands if the path cannot count */
 	u64 system_calls;
 	u64 cpu_ns;
 } OWN_LINES;
@@ -96,8 +97,6 @@ struct session {
 struct path {
 	const char *name;
 	u32 stages;		/* a bit for each enum krio_stage that it can see */
-	bool counts;		/* it fills in a lane's counters */
-	bool sees_wake;		/* it stamps the interrupt when it sleeps */
 
 	/* @options says how many queues are needed, and whether to write. */
 	int (*open)(const struct target *target, const struct connect_options *options,

@@ -7,8 +7,8 @@
 
 #include "base/fail.h"
 #include "core/clock.h"
+#include "module/statistics.h"
 #include "path/node.h"
-#include "path/workers.h"
 
 struct caller {
 	struct krio_io *last;	/* the module's stamps of the latest call */
@@ -88,10 +88,31 @@ static void pread_release(struct worker *worker)
 	free(caller);
 }
 
+/* Callers share queues. The rails' counts are the round's if they carried its bytes and no more. */
+static void take_counters(const struct node *node, struct round *round)
+{
+	struct krio_counters sum = { };
+	u64 bytes = 0;
+
+	for (u32 i = 0; i < node->after.rails.count; i++) {
+		struct krio_counters moved = node->after.rails.rail[i].counters;
+
+		counters_subtract(&moved, &node->before.rails.rail[i].counters);
+		krio_counters_merge(&sum, &moved);
+	}
+	for (u32 i = 0; i < round->load.threads; i++)
+		for (int op = 0; op < KRIO_DIRECTIONS; op++)
+			bytes += round->lanes[i].stats[op].bytes;
+	sum.retries = 0;
+	if (sum.bytes == bytes)
+		krio_counters_merge(&round->lanes[0].counters, &sum);
+}
+
 static int pread_run(struct session *session, struct round *round)
 {
 	static const struct worker_ops ops = { pread_prepare, pread_loop, pread_release };
 	enum buffer_kind kind = round->lanes[0].buffer.kind;
+	int status;
 
 	if (round->load.depth > 1)
 		return fail(STATUS_MISUSE,
@@ -100,7 +121,10 @@ static int pread_run(struct session *session, struct round *round)
 	if (kind == BUFFER_DMABUF || kind == BUFFER_CUDA)
 		return fail(STATUS_CANNOT,
 			    "the pread path pins ordinary pages, which a dma-buf or a GPU's memory is not; use --path app or bounce");
-	return node_run_workers(session, round, &ops);
+	status = node_run_workers(session, round, &ops);
+	if (!status)
+		take_counters(node_of(session), round);
+	return status;
 }
 
 static int pread_open(const struct target *target, const struct connect_options *options,
@@ -117,7 +141,6 @@ static int pread_open(const struct target *target, const struct connect_options 
 const struct path pread_path = {
 	.name = "pread",
 	.stages = STAGES_ALL,
-	.sees_wake = true,
 	.open = pread_open,
 	.run = pread_run,
 	.read = node_read,

@@ -253,6 +253,8 @@ void worker_pause(const struct worker *worker)
 {
 	u64 ns = worker_timeout_ns(worker);
 
-	if (ns != KRIO_NO_TIMEOUT && !(worker->round->load.flags & KRIO_WORKLOAD_POLL))
-		nanosleep(&(struct timespec){ .tv_nsec = (long)ns }, NULL);
+	if (ns == KRIO_NO_TIMEOUT || worker->round->load.flags & KRIO_WORKLOAD_POLL)
+		return;
+	nanosleep(&(struct timespec){ .tv_nsec = (long)ns }, NULL);
+	worker->lane->system_calls++;
 }

@@ -140,7 +140,7 @@ struct port_counter {
 struct slow_io {
 	double latency_ns;
 	double stage_ns[KRIO_STAGES];
-	double at_seconds;	/* its start, from that of the measured time */
+	double at_seconds;	/* its start, from that of the first warm-up or round */
 	u64 offset;
 	char op[8];
 	u32 thread;
