@@ -167,7 +167,7 @@ TEST(file_path_stages_gpu_memory)
 	use_mock();
 	snprintf(target.text, sizeof(target.text), "%.4000s.%d", beside_program("file"), getpid());
 	CHECK_EQ(file_create(target.text, SIZE), 0);
-	CHECK_EQ(file_path.open(&target, &options, &session), 0);
+	CHECK_EQ(file_path.open(&file_path, &target, &options, &session), 0);
 	unlink(target.text);
 	randomise(sent, SIZE);
 	CHECK_EQ(buffer_alloc(&gpu, SIZE, -1, &lane.buffer), 0);

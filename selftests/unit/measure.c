@@ -28,16 +28,15 @@ static bool soft;
 static const char *aside;	/* what the paths say of an error, though none had one */
 static struct krio_outcome failure;
 
-/* Each contender has a target of its own, which tells whose call this is. */
-static int fake_open(const struct target *target, const struct connect_options *options,
-		     struct session **session)
+static int fake_open(const struct path *path, const struct target *target,
+		     const struct connect_options *options, struct session **session)
 {
-	int index = (int)(target - targets);
+	int index = (int)(path - fakes);
 
 	CHECK(index < RDMA || !(open_count[RDMA] + open_count[TCP]));
 	open_count[index]++;
 	*session = calloc(1, sizeof(**session));
-	**session = (struct session){ &fakes[index], { 1 << 30, 512, .soft = soft } };
+	**session = (struct session){ path, { 1 << 30, 512, .soft = soft } };
 	return 0;
 }
 

@@ -19,13 +19,13 @@ struct live_round {
 
 int trial_open(struct trial *trial, const struct bench *bench)
 {
-	const struct contender *contender = trial->contender;
+	const struct path *path = trial->contender->entry->path;
 	struct session *session;
 	int status;
 
 	if (trial->session)
 		return 0;
-	status = contender->entry->path->open(contender->target, &bench->options, &session);
+	status = path->open(path, trial->contender->target, &bench->options, &session);
 	if (status)
 		return status;
 	trial->session = session;

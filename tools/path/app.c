@@ -83,16 +83,10 @@ static int app_run(struct session *session, struct round *round)
 	return node_run_workers(session, round, &ops);
 }
 
-static int app_open(const struct target *target, const struct connect_options *options,
-		    struct session **session)
-{
-	return node_open(&app_path, target, options, session);
-}
-
 const struct path app_path = {
 	.name = "app",
 	.stages = STAGES_ALL,
-	.open = app_open,
+	.open = node_open,
 	.run = app_run,
 	.read = node_read,
 	.flush = node_flush,

@@ -116,16 +116,10 @@ static int bounce_run(struct session *session, struct round *round)
 	return node_run_workers(session, round, &ops);
 }
 
-static int bounce_open(const struct target *target, const struct connect_options *options,
-		       struct session **session)
-{
-	return node_open(&bounce_path, target, options, session);
-}
-
 const struct path bounce_path = {
 	.name = "bounce",
 	.stages = STAGES_ALL,
-	.open = bounce_open,
+	.open = node_open,
 	.run = bounce_run,
 	.read = node_read,
 	.flush = node_flush,

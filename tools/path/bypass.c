@@ -166,15 +166,15 @@ static int connect_rails(struct bypass *bypass, struct connect_options options)
 	return bypass->has_keeper ? 0 : fail(STATUS_CANNOT, "could not start a thread: %m");
 }
 
-static int bypass_open(const struct target *target, const struct connect_options *options,
-		       struct session **session)
+static int bypass_open(const struct path *path, const struct target *target,
+		       const struct connect_options *options, struct session **session)
 {
 	struct bypass *bypass = calloc(1, sizeof(*bypass));
 	int status;
 
 	if (!bypass)
 		return fail_no_memory();
-	bypass->session.path = &bypass_path;
+	bypass->session.path = path;
 	bypass->target = *target;
 	sem_init(&bypass->closing, 0, 0);
 	status = connect_rails(bypass, *options);

@@ -393,16 +393,12 @@ int file_flush(struct session *session)
 	return 0;
 }
 
-static int file_open(const struct target *target, const struct connect_options *options,
-		     struct session **session)
+static int file_open(const struct path *path, const struct target *target,
+		     const struct connect_options *options, struct session **session)
 {
-	struct file_session *file;
+	struct file_session *file = calloc(1, sizeof(*file));
 	int status;
 
-	if (target->kind != TARGET_FILE)
-		return fail(STATUS_MISUSE, "the file path needs a file or a block device, not %s",
-			    target->text);
-	file = calloc(1, sizeof(*file));
 	if (!file)
 		return fail_no_memory();
 	status = file_attach(file, target->text, options);
@@ -410,7 +406,7 @@ static int file_open(const struct target *target, const struct connect_options *
 		free(file);
 		return status;
 	}
-	file->session.path = &file_path;
+	file->session.path = path;
 	*session = &file->session;
 	return 0;
 }

@@ -155,16 +155,10 @@ static int kernel_run(struct session *session, struct round *round)
 	return status;
 }
 
-static int kernel_open(const struct target *target, const struct connect_options *options,
-		       struct session **session)
-{
-	return node_open(&kernel_path, target, options, session);
-}
-
 const struct path kernel_path = {
 	.name = "kernel",
 	.stages = STAGES_ALL,
-	.open = kernel_open,
+	.open = node_open,
 	.run = kernel_run,
 	.read = node_read,
 	.flush = node_flush,

@@ -84,14 +84,9 @@ int node_open(const struct path *path, const struct target *target,
 	      const struct connect_options *options, struct session **session)
 {
 	struct connection connection;
-	struct node *node;
+	struct node *node = malloc(sizeof(*node));
 	int status;
 
-	if (target->kind == TARGET_FILE)
-		return fail(STATUS_MISUSE,
-			    "the %s path needs nvme://, mem:// or a connection, and '%s' is none; use --path file for a file",
-			    path->name, target->text);
-	node = malloc(sizeof(*node));
 	if (!node)
 		return fail_no_memory();
 	*node = (struct node){ .session.path = path, .module.control = -1, .fd = -1,

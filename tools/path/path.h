@@ -98,9 +98,9 @@ struct path {
 	const char *name;
 	u32 stages;		/* a bit for each enum krio_stage that it can see */
 
-	/* @options says how many queues are needed, and whether to write. */
-	int (*open)(const struct target *target, const struct connect_options *options,
-		    struct session **session);
+	/* @target is one that it reaches. @options says how many queues, and whether to write. */
+	int (*open)(const struct path *path, const struct target *target,
+		    const struct connect_options *options, struct session **session);
 	/*
 	 * Registers the buffers, runs, and releases them. An I/O error is not a
 	 * failure here: it is in its lane's outcome, and stops the other lanes.

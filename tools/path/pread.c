@@ -127,10 +127,10 @@ static int pread_run(struct session *session, struct round *round)
 	return status;
 }
 
-static int pread_open(const struct target *target, const struct connect_options *options,
-		      struct session **session)
+static int pread_open(const struct path *path, const struct target *target,
+		      const struct connect_options *options, struct session **session)
 {
-	int status = node_open(&pread_path, target, options, session);
+	int status = node_open(path, target, options, session);
 
 	/* Its callers share queues. */
 	if (!status)

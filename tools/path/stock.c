@@ -177,9 +177,6 @@ static int attach(struct stock *stock, const struct target *target,
 
 static int check(const struct path *path, const struct target *target)
 {
-	if (target->kind != TARGET_NVME)
-		return fail(STATUS_MISUSE, "the %s path needs an nvme:// target, not %s", path->name,
-			    target->text);
 	if (target->rail_count > 1)
 		return fail(STATUS_MISUSE, "the %s path uses one address; name only one",
 			    path->name);
@@ -271,27 +268,15 @@ static void stock_close(struct session *session)
 	free(stock);
 }
 
-static int rdma_open(const struct target *target, const struct connect_options *options,
-		     struct session **session)
-{
-	return stock_open(&stock_rdma_path, target, options, session);
-}
-
-static int tcp_open(const struct target *target, const struct connect_options *options,
-		    struct session **session)
-{
-	return stock_open(&stock_tcp_path, target, options, session);
-}
-
-#define STOCK_PATH(path_name, opener) {	\
+#define STOCK_PATH(path_name) {		\
 	.name = path_name,		\
 	.stages = FILE_STAGES,		\
-	.open = opener,			\
+	.open = stock_open,		\
 	.run = file_run,		\
 	.read = file_read,		\
 	.flush = file_flush,		\
 	.close = stock_close,		\
 }
 
-const struct path stock_rdma_path = STOCK_PATH("stock-rdma", rdma_open);
-const struct path stock_tcp_path = STOCK_PATH("stock-tcp", tcp_open);
+const struct path stock_rdma_path = STOCK_PATH("stock-rdma");
+const struct path stock_tcp_path = STOCK_PATH("stock-tcp");
