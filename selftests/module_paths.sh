@@ -34,10 +34,11 @@ test_doorbells_completions_and_system_calls_per_io() {
 
 	for path in "${!calls[@]}"; do
 		run krio run read rand ram -n 512k --rounds 2 --wait sleep --path "$path" --json
-		assert_json ".results[0].per_io | .system_calls == ${calls[$path]} and .commands == 1,
-			(.doorbells, .completions | . >= 1 and . < 1.25)"
+		assert_json ".results[0].per_io | .system_calls == ${calls[$path]},
+			.commands == 1, (.doorbells, .completions | . >= 1 and . < 1.25)"
 	done
-	expect 0 'DOORBELLS/IO +COMPLETIONS/IO +SYSCALLS/IO' krio run read rand ram -n 64k --wait sleep
+	expect 0 'DOORBELLS/IO +COMPLETIONS/IO +SYSCALLS/IO' \
+		krio run read rand ram -n 64k --wait sleep
 	run krio run read rand ram -n 128k -q 32 --wait sleep --json
 	assert_json '.results[0].per_io.doorbells < 0.25'
 }
@@ -62,7 +63,7 @@ test_the_slowest_and_the_trace_have_every_stage() {
 			((.stage_ns | add) - .latency_ns | fabs) < 1'
 		OUT=$(< "$TMP/trace")
 		assert_json '[.traceEvents[] | select(.ph == "b")] | group_by(.id2) | length == 20,
-			(.[] | map(.name) == ["read", "queue", "prepare", "post", "remote", "deliver"])'
+			(.[] | map(.name) | join(" ") == "read queue prepare post remote deliver")'
 	done
 }
 

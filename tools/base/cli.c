@@ -169,12 +169,7 @@ int cli_append(const char *text, void *value)
 
 int cli_count(const char *text, void *value)
 {
-	u64 count;
-	int status = parse_integer(text, 1, UINT32_MAX, &count);
-
-	if (!status)
-		*(u32 *)value = (u32)count;
-	return status;
+	return parse_u32(text, 1, UINT32_MAX, value);
 }
 
 int cli_u64(const char *text, void *value)

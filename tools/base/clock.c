@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/sysroot.h"
-#include "base/units.h"
 #include "core/clock.h"
 
 #define BRACKET_TRIES	64

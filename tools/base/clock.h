@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-#include <krio_env.h>
+#include "base/units.h"
 
 struct clock_info {
 	char source[16];
@@ -22,7 +22,12 @@ static inline u64 clock_ns(clockid_t id)
 	struct timespec now;
 
 	clock_gettime(id, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline struct timespec timespec_of(u64 ns)
+{
+	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
 }
 
 static inline double clock_to_ns(double cycles, u64 hz)

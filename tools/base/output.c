@@ -25,6 +25,13 @@ void table_column(struct table *table, const char *title)
 								 right ? SCOLS_FL_RIGHT : 0);
 }
 
+void table_start(struct table *table, const char *const *titles)
+{
+	table_init(table);
+	for (; *titles; titles++)
+		table_column(table, *titles);
+}
+
 void table_cell(struct table *table, const char *format, ...)
 {
 	char *text = NULL;

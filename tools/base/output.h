@@ -22,6 +22,9 @@ struct table {
 void table_init(struct table *table);
 /* A title that starts with '>' makes a right-aligned column. */
 void table_column(struct table *table, const char *title);
+/* Both of those, with a title for each column. */
+#define TABLE_START(table, ...) table_start(table, (const char *const[]){ __VA_ARGS__, NULL })
+void table_start(struct table *table, const char *const *titles);
 /* Fills the next cell, from left to right and row after row. */
 void table_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Also frees the table. */

@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "base/thread.h"
+#include "base/units.h"
 
 void *alloc_lines(size_t size)
 {
-	size_t whole = (size + CACHE_LINES - 1) / CACHE_LINES * CACHE_LINES;
+	size_t whole = round_up_to(size, CACHE_LINES);
 	void *memory = aligned_alloc(CACHE_LINES, whole);
 
 	return memory ? memset(memory, 0, whole) : NULL;

@@ -18,7 +18,6 @@ struct quantity {
 	char unit[16];
 };
 
-/* Copies @text without the space around it; false if it does not fit. */
 bool text_trim(const char *text, char *out, size_t size)
 {
 	size_t length;

@@ -8,6 +8,11 @@
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
+static inline u64 round_up_to(u64 size, u64 unit)
+{
+	return (size + unit - 1) / unit * unit;
+}
+
 /* Copies @text without its surrounding space; false if that does not fit. */
 bool text_trim(const char *text, char *out, size_t size);
 

@@ -31,7 +31,7 @@ static int establish(const struct settings *settings, const struct target *targe
 	status = connection_create(&module, settings->name, target, &settings->connect, false,
 				   connection);
 	if (!status)
-		module_keep(&module);
+		module_keep();
 	module_close(&module);
 	return status;
 }

@@ -57,10 +57,7 @@ static int print_table(const struct krio_discovery *discovery, const char *host_
 {
 	struct table table;
 
-	table_init(&table);
-	table_column(&table, "KIND");
-	table_column(&table, "TRANSPORT");
-	table_column(&table, "TARGET");
+	TABLE_START(&table, "KIND", "TRANSPORT", "TARGET");
 	for (u32 i = 0; i < discovery->entries; i++) {
 		struct listing listing;
 

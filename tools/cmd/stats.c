@@ -2,12 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/units.h"
+#include "base/clock.h"
+#include "base/list.h"
 #include "commands.h"
-#include "module/describe.h"
-#include "module/statistics.h"
 #include "module/traffic.h"
-#include "result/result.h"
 
 #define MIN_INTERVAL_NS	(10 * NSEC_PER_MSEC)
 
@@ -21,8 +19,7 @@ struct settings {
 
 /* The statistics of every chosen connection at one moment. */
 struct snapshot {
-	struct statistics *items;
-	u32 count;
+	LIST_OF(struct statistics) list;
 	u64 taken_ns;
 };
 
@@ -48,12 +45,11 @@ static const struct cli_option options[] = {
 static int add_name(const struct connection *connection, void *context)
 {
 	struct snapshot *snapshot = context;
-	struct statistics *items = reallocarray(snapshot->items, snapshot->count + 1, sizeof(*items));
+	struct statistics *item = LIST_APPEND(&snapshot->list);
 
-	if (!items)
+	if (!item)
 		return fail_no_memory();
-	snapshot->items = items;
-	memcpy(items[snapshot->count++].name, connection->name, sizeof(connection->name));
+	TEXT_COPY(item->name, connection->name);
 	return 0;
 }
 
@@ -63,19 +59,20 @@ static int take(struct module *module, const char *name, struct snapshot *snapsh
 	u32 kept = 0;
 	int status;
 
-	snapshot->count = 0;
+	snapshot->list.count = 0;
 	netlink_resolve(&module->netlink);
 	status = connection_each(module, name, add_name, snapshot);
 	snapshot->taken_ns = clock_ns(CLOCK_MONOTONIC);
-	for (u32 i = 0; !status && i < snapshot->count; i++) {
-		status = statistics_get(module, snapshot->items[i].name, &snapshot->items[kept]);
+	for (u32 i = 0; !status && i < snapshot->list.count; i++) {
+		status = statistics_get(module, snapshot->list.items[i].name,
+					&snapshot->list.items[kept]);
 		kept += !status;
 		if (status && !name && module->netlink.error == ENOENT) {
 			fail_clear();
 			status = 0;
 		}
 	}
-	snapshot->count = kept;
+	snapshot->list.count = kept;
 	return status;
 }
 
@@ -88,15 +85,16 @@ static int print(const struct snapshot *snapshot, double seconds, bool json)
 		json_object *root = json_object_new_object();
 		json_object *array = json_put_array(root, "connections");
 
-		for (u32 i = 0; i < snapshot->count; i++)
-			traffic_to_json(&snapshot->items[i], seconds, json_append_object(array));
+		for (u32 i = 0; i < snapshot->list.count; i++)
+			traffic_to_json(&snapshot->list.items[i], seconds,
+					json_append_object(array));
 		return isnan(seconds) ? json_print(root) : json_print_line(root);
 	}
-	if (!snapshot->count)
+	if (!snapshot->list.count)
 		puts("There are no connections.");
-	for (u32 i = 0; !status && i < snapshot->count; i++) {
-		status = traffic_print(&snapshot->items[i], seconds);
-		if (i + 1 < snapshot->count || !isnan(seconds))
+	for (u32 i = 0; !status && i < snapshot->list.count; i++) {
+		status = traffic_print(&snapshot->list.items[i], seconds);
+		if (i + 1 < snapshot->list.count || !isnan(seconds))
 			putchar('\n');
 	}
 	fflush(stdout);
@@ -108,36 +106,35 @@ static int print_totals(struct module *module, const struct settings *settings)
 	struct snapshot snapshot = { };
 	int status = take(module, settings->name, &snapshot);
 
-	for (u32 i = 0; settings->reset && !status && i < snapshot.count; i++)
-		status = connection_call(module, KRIO_CMD_STATS_RESET, snapshot.items[i].name, NULL,
-					 NULL);
+	for (u32 i = 0; settings->reset && !status && i < snapshot.list.count; i++)
+		status = connection_call(module, KRIO_CMD_STATS_RESET, snapshot.list.items[i].name,
+					 NULL, NULL);
 	if (!status)
 		status = print(&snapshot, NAN, settings->json);
-	free(snapshot.items);
+	free(snapshot.list.items);
 	return status;
 }
 
 static int print_interval(const struct snapshot *now, const struct snapshot *before, bool json)
 {
-	struct snapshot change = { calloc(now->count + 1, sizeof(*now->items)), now->count, 0 };
-	int status;
+	double seconds = (double)(now->taken_ns - before->taken_ns) / NSEC_PER_SEC;
+	struct snapshot change = { };
+	int status = 0;
 
-	if (!change.items)
-		return fail_no_memory();
-	for (u32 i = 0; i < now->count; i++) {
-		change.items[i] = now->items[i];
-		for (u32 j = 0; j < before->count; j++)
-			if (!strcmp(before->items[j].name, now->items[i].name))
-				statistics_subtract(&change.items[i], &before->items[j]);
-	}
-	status = print(&change, (double)(now->taken_ns - before->taken_ns) / NSEC_PER_SEC, json);
-	free(change.items);
+	for_each_item(item, &now->list)
+		status = status ?: LIST_ADD(&change.list, *item);
+	for_each_item(item, &change.list)
+		for_each_item(earlier, &before->list)
+			if (!strcmp(earlier->name, item->name))
+				statistics_subtract(item, earlier);
+	status = status ?: print(&change, seconds, json);
+	free(change.list.items);
 	return status;
 }
 
 static void sleep_until(u64 ns)
 {
-	struct timespec until = { (time_t)(ns / NSEC_PER_SEC), ns % NSEC_PER_SEC };
+	struct timespec until = timespec_of(ns);
 
 	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
 		;
@@ -156,8 +153,8 @@ static int print_intervals(struct module *module, const struct settings *setting
 		if (!status)
 			status = print_interval(now, before, settings->json);
 	}
-	free(snapshots[0].items);
-	free(snapshots[1].items);
+	free(snapshots[0].list.items);
+	free(snapshots[1].list.items);
 	return status;
 }
 

@@ -5,11 +5,6 @@
 #include "base/units.h"
 #include "measure/samples.h"
 
-static const char *op_name(const struct krio_io *io)
-{
-	return io->op == KRIO_OP_READ ? "read" : "write";
-}
-
 static bool sees(const struct sample_source *source, int stage)
 {
 	return source->stages & 1U << stage;
@@ -82,7 +77,7 @@ static void write_row(FILE *csv, const struct sample_source *source, u32 thread,
 	at = put_cell(at, source->round, true);
 	at = put_cell(at, thread, true);
 	at = put_cell(at, io->cpu, true);
-	at = stpcpy(stpcpy(at, op_name(io)), ",");
+	at = stpcpy(stpcpy(at, direction_names[io->op]), ",");
 	at = put_cell(at, io->offset, true);
 	at = put_cell(at, io->length, true);
 	at = put_cell(at, io->flags & KRIO_IO_RETRIED, true);
@@ -115,7 +110,7 @@ static void write_events(struct sample_streams *streams, const struct sample_sou
 			 u32 thread, const struct krio_io *io)
 {
 	streams->traced++;
-	begin_event(streams, source, 'b', op_name(io), io->stamp[KRIO_STAMP_START]);
+	begin_event(streams, source, 'b', direction_names[io->op], io->stamp[KRIO_STAMP_START]);
 	fprintf(streams->trace,
 		",\"args\":{\"offset\":%llu,\"length\":%u,\"thread\":%u,\"cpu\":%u}},\n",
 		io->offset, io->length, thread, io->cpu);
@@ -127,7 +122,7 @@ static void write_events(struct sample_streams *streams, const struct sample_sou
 			write_event(streams, source, 'n', "interrupt", io->interrupt);
 		write_event(streams, source, 'e', stage_names[stage], io->stamp[stage + 1]);
 	}
-	write_event(streams, source, 'e', op_name(io), io->stamp[KRIO_STAMP_DELIVERED]);
+	write_event(streams, source, 'e', direction_names[io->op], io->stamp[KRIO_STAMP_DELIVERED]);
 }
 
 static struct slow_io describe(const struct sample_source *source, u32 thread,
@@ -141,7 +136,7 @@ static struct slow_io describe(const struct sample_source *source, u32 thread,
 		.cpu = io->cpu,
 	};
 
-	TEXT_COPY(slow.op, op_name(io));
+	TEXT_COPY(slow.op, direction_names[io->op]);
 	for (int stage = 0; stage < KRIO_STAGES; stage++)
 		slow.stage_ns[stage] = !sees(source, stage) ? NAN :
 				       ns_between(source, io->stamp[stage], io->stamp[stage + 1]);

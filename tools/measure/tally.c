@@ -141,7 +141,8 @@ static void finish_counts(const struct tally *tally, const struct endpoint *endp
 	double ios = (double)tally->counted_ios;
 
 	if (!endpoint->hidden_calls)
-		result->per_io.system_calls = (double)tally->system_calls / (double)result->total.ios;
+		result->per_io.system_calls = (double)tally->system_calls /
+					      (double)result->total.ios;
 	if (!tally->counted_ios)
 		return;
 	result->per_io.commands = (double)tally->counters.commands / ios;

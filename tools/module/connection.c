@@ -4,7 +4,6 @@
 #include "base/fail.h"
 #include "module/connection.h"
 
-#define NODE_FOLDER	"/dev/krio/"
 #define NAME_CHARACTERS	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
 
 struct visit {

@@ -11,7 +11,7 @@ static const char *protocol_name(const struct connection *connection)
 
 static const char *spread_name(const struct connection *connection)
 {
-	return connection->spread == KRIO_SPREAD_NUMA ? "numa" : "round-robin";
+	return spread_names[connection->spread == KRIO_SPREAD_NUMA];
 }
 
 static const char *access_name(const struct connection *connection)
@@ -114,9 +114,9 @@ static void storage_to_json(const struct connection *connection, json_object *ob
 
 void connection_to_json(const struct connection *connection, json_object *object)
 {
-	char node[sizeof("/dev/krio/") + KRIO_NAME_LEN];
+	char node[sizeof(NODE_FOLDER) + KRIO_NAME_LEN];
 
-	snprintf(node, sizeof(node), "/dev/krio/%s", connection->name);
+	snprintf(node, sizeof(node), NODE_FOLDER "%s", connection->name);
 	json_put_string(object, "name", connection->name);
 	json_put_string(object, "node", node);
 	json_put_string(object, "protocol", protocol_name(connection));
@@ -140,13 +140,8 @@ void connection_to_json(const struct connection *connection, json_object *object
 
 void connection_columns(struct table *table)
 {
-	static const char *const titles[] = {
-		"NAME", "STATE", ">SIZE", ">BLOCK", "ACCESS", ">RAILS", ">PINNED", "TARGET",
-	};
-
-	table_init(table);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_column(table, titles[i]);
+	TABLE_START(table, "NAME", "STATE", ">SIZE", ">BLOCK", "ACCESS", ">RAILS", ">PINNED",
+		    "TARGET");
 }
 
 void connection_row(struct table *table, const struct connection *connection)
@@ -190,15 +185,11 @@ static void rail_row(struct table *table, const struct rail *rail)
 
 static int print_rails(const struct rails *rails)
 {
-	static const char *const titles[] = {
-		"RAIL", "STATE", "DEVICE", "SOURCE", ">GID", ">MTU", ">NUMA", "ANA", ">QUEUES",
-	};
 	struct table table;
 	int status;
 
-	table_init(&table);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_column(&table, titles[i]);
+	TABLE_START(&table, "RAIL", "STATE", "DEVICE", "SOURCE", ">GID", ">MTU", ">NUMA", "ANA",
+		    ">QUEUES");
 	for (u32 i = 0; i < rails->count; i++)
 		rail_row(&table, &rails->rail[i]);
 	status = table_print(&table);
@@ -219,7 +210,7 @@ static void print_nvme(const struct connection *connection)
 
 int connection_print(const struct connection *connection)
 {
-	printf("/dev/krio/%s: %s, %s, %s%s\n", connection->name, protocol_name(connection),
+	printf(NODE_FOLDER "%s: %s, %s, %s%s\n", connection->name, protocol_name(connection),
 	       state_name(connection->state), access_name(connection),
 	       connection->temporary ? ", temporary" : "");
 	printf("  size        %s in blocks of %s, up to %s a command\n",

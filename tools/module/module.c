@@ -17,7 +17,7 @@
 #include "module/module.h"
 
 #define LEASE_FILE	"/run/krio-module.lock"
-#define CONTROL_NODE	"/dev/krio/control"
+#define CONTROL_NODE	NODE_FOLDER "control"
 
 int module_info_read(const struct netlink_reply *reply, void *context)
 {
@@ -130,7 +130,7 @@ int module_borrow(struct module *module)
 	return status;
 }
 
-void module_keep(struct module *module)
+void module_keep(void)
 {
 	int lease = lease_lock();
 

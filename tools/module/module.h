@@ -30,7 +30,7 @@ int module_borrow(struct module *module);
 /* If a borrower loaded the module, unloads it, unless it has a connection or a user. */
 void module_close(struct module *module);
 /* Leaves a borrowed module loaded for good. */
-void module_keep(struct module *module);
+void module_keep(void);
 
 static inline bool module_present(const struct module *module)
 {

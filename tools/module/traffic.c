@@ -8,8 +8,6 @@
 #include "result/print.h"
 #include "result/write.h"
 
-static const char *const direction_names[KRIO_DIRECTIONS] = { "read", "write" };
-
 static void compute(const struct statistics *statistics, double seconds, struct figures *figures)
 {
 	for (int op = 0; op < KRIO_DIRECTIONS; op++) {
@@ -66,10 +64,7 @@ static int print_figures(const char *name, const struct figures *read, const str
 {
 	struct table table;
 
-	table_init(&table);
-	table_column(&table, name);
-	table_column(&table, ">READ");
-	table_column(&table, ">WRITE");
+	TABLE_START(&table, name, ">READ", ">WRITE");
 	count_row(&table, "I/Os", (double)read->ios, (double)write->ios);
 	text_row(&table, "bytes", format_size(read->bytes).s, format_size(write->bytes).s);
 	count_row(&table, "errors", (double)read->errors, (double)write->errors);
@@ -101,10 +96,6 @@ static void rail_row(struct table *table, const struct rail *rail)
 
 int traffic_print(const struct statistics *statistics, double seconds)
 {
-	static const char *const titles[] = {
-		"RAIL", "STATE", ">QUEUES", ">COMMANDS", ">BYTES", ">DOORBELLS", ">COMPLETIONS",
-		">SLEEPS",
-	};
 	struct figures figures[KRIO_DIRECTIONS];
 	struct table table;
 	int status;
@@ -114,9 +105,8 @@ int traffic_print(const struct statistics *statistics, double seconds)
 	if (status)
 		return status;
 	putchar('\n');
-	table_init(&table);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_column(&table, titles[i]);
+	TABLE_START(&table, "RAIL", "STATE", ">QUEUES", ">COMMANDS", ">BYTES", ">DOORBELLS",
+		    ">COMPLETIONS", ">SLEEPS");
 	for (u32 i = 0; i < statistics->rails.count; i++)
 		rail_row(&table, &statistics->rails.rail[i]);
 	status = table_print(&table);

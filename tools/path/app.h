@@ -6,7 +6,6 @@
 #include <libkrio.h>
 
 #include "path/node.h"
-#include "path/workers.h"
 
 struct app {
 	struct krio_ioq *queue;

@@ -50,13 +50,8 @@ struct text buffer_name(const struct buffer_choice *choice)
 	if (choice->kind == BUFFER_CUDA)
 		snprintf(name.s, sizeof(name.s), CUDA_PREFIX "%u", choice->gpu);
 	else
-		snprintf(name.s, sizeof(name.s), "%s", kind_names[choice->kind]);
+		TEXT_COPY(name.s, kind_names[choice->kind]);
 	return name;
-}
-
-static u64 round_up(u64 size, u64 unit)
-{
-	return (size + unit - 1) / unit * unit;
 }
 
 /* Only a preference: containers forbid the call, and a node may have no memory. */
@@ -122,7 +117,7 @@ static int map_memfd(struct buffer *buffer, int memfd, int node)
 	if (fstat(memfd, &about))
 		return fail(STATUS_CANNOT, "cannot learn a buffer's page size: %m");
 	if (buffer->kind == BUFFER_HUGE)
-		buffer->size = round_up(buffer->size, about.st_blksize);
+		buffer->size = round_up_to(buffer->size, about.st_blksize);
 	if (ftruncate(memfd, (off_t)buffer->size))
 		return fail(STATUS_CANNOT, "cannot make a buffer of %s: %m",
 			    format_size(buffer->size).s);
@@ -152,7 +147,7 @@ int buffer_alloc(const struct buffer_choice *choice, u64 size, int numa_node,
 
 	*buffer = (struct buffer){
 		.kind = choice->kind,
-		.size = round_up(size, sysconf(_SC_PAGESIZE)),
+		.size = round_up_to(size, sysconf(_SC_PAGESIZE)),
 		.dmabuf = -1,
 	};
 	if (choice->kind == BUFFER_HOST)

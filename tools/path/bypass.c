@@ -49,7 +49,7 @@ static void *keep_alive(void *argument)
 
 	while (!bypass->lost.error) {
 		u64 due = clock_ns(CLOCK_MONOTONIC) + bypass->config.keep_alive_ms * NSEC_PER_MSEC / 3;
-		struct timespec until = { (time_t)(due / NSEC_PER_SEC), (long)(due % NSEC_PER_SEC) };
+		struct timespec until = timespec_of(due);
 
 		if (!sem_clockwait(&bypass->closing, CLOCK_MONOTONIC, &until))
 			return NULL;
@@ -120,7 +120,7 @@ static void describe_rail(const struct association *rail, struct endpoint *endpo
 		.gid_index = rail->gid_index,
 		.address = rail->route.address,
 	};
-	snprintf(out->device, sizeof(out->device), "%s", device);
+	TEXT_COPY(out->device, device);
 	endpoint->soft |= device_is_soft(device);
 	endpoint->hidden_calls = endpoint->soft;
 	endpoint->relaxed_ordering |= rail->relaxed_ordering;

@@ -117,7 +117,7 @@ static int take_memory(struct buffer *buffer)
 	const unsigned int on = 1;
 	int result, status;
 
-	buffer->size = (buffer->size + GPU_PAGE_SIZE - 1) & ~(GPU_PAGE_SIZE - 1);
+	buffer->size = round_up_to(buffer->size, GPU_PAGE_SIZE);
 	result = driver.cuMemAlloc_v2(&buffer->device_address, buffer->size);
 	if (result)
 		return fail(STATUS_CANNOT,

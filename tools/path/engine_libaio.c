@@ -2,8 +2,8 @@
 #include <libaio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/fail.h"
-#include "base/units.h"
 #include "path/engine.h"
 
 struct aio {
@@ -71,8 +71,7 @@ static int aio_enter(struct engine_queue *queue, u64 timeout_ns)
 	submit(queue, aio);
 	if (queue->poll || queue->done.head)
 		timeout_ns = 0;
-	timeout.tv_sec = (time_t)(timeout_ns / NSEC_PER_SEC);
-	timeout.tv_nsec = (long)(timeout_ns % NSEC_PER_SEC);
+	timeout = timespec_of(timeout_ns);
 	count = io_getevents(aio->context, 1, queue->depth, aio->events,
 			     timeout_ns == KRIO_NO_TIMEOUT ? NULL : &timeout);
 	/* With a timeout of zero, the library sees an empty ring without the kernel. */

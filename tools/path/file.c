@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <fcntl.h>
 #include <glob.h>
-#include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -15,12 +14,11 @@
 #include "path/buffer.h"
 #include "path/engine.h"
 #include "path/file.h"
+#include "path/sparse.h"
 #include "path/workers.h"
 
 /* Where nobody says: some file systems serve anything finer through their cache, silently. */
 #define SAFE_BLOCK_SIZE	4096
-#define EXTENT_BATCH	256
-#define NO_GAP		(~0ULL)
 
 static const struct engine *const engines[] = { &libaio_engine, &io_uring_engine };
 
@@ -168,54 +166,12 @@ int file_attach(struct file_session *file, const char *path, const struct connec
 	file->fd = open(path, flags);
 	if (file->fd < 0)
 		return fail_open(path);
-	snprintf(file->path, sizeof(file->path), "%s", path);
+	TEXT_COPY(file->path, path);
 	file->engine = file_engine(options);
 	status = learn_shape(file, &about);
 	if (status)
 		close(file->fd);
 	return status;
-}
-
-/* SEEK_HOLE misses these once their zeroes are in the page cache. */
-static u64 find_unwritten(int fd, u64 start, u64 end)
-{
-	union {
-		struct fiemap map;
-		u8 room[sizeof(struct fiemap) + EXTENT_BATCH * sizeof(struct fiemap_extent)];
-	} reply;
-	struct fiemap *map = &reply.map;
-
-	while (start < end) {
-		*map = (struct fiemap){ .fm_start = start, .fm_length = end - start,
-					.fm_flags = FIEMAP_FLAG_SYNC,
-					.fm_extent_count = EXTENT_BATCH };
-		if (ioctl(fd, FS_IOC_FIEMAP, map))
-			break;
-		for (u32 i = 0; i < map->fm_mapped_extents; i++) {
-			const struct fiemap_extent *extent = &map->fm_extents[i];
-
-			if (extent->fe_flags & FIEMAP_EXTENT_UNWRITTEN)
-				return extent->fe_logical > start ? extent->fe_logical : start;
-			start = extent->fe_logical + extent->fe_length;
-		}
-		if (map->fm_mapped_extents < EXTENT_BATCH || start <= map->fm_start)
-			break;
-	}
-	return NO_GAP;
-}
-
-/* Returns an offset in the range that has no data behind it, or NO_GAP. */
-static u64 find_gap(int fd, u64 start, u64 end)
-{
-	off_t hole = lseek(fd, (off_t)start, SEEK_HOLE);
-	struct stat about;
-
-	if (hole >= 0 && (u64)hole < end)
-		return hole;
-	/* All that NFSv3 can tell. A tiny file may live in its inode. */
-	if (!fstat(fd, &about) && !about.st_blocks && about.st_size > about.st_blksize)
-		return start;
-	return find_unwritten(fd, start, end);
 }
 
 static int refuse_sparse(const struct file_session *file, const struct krio_workload *load)
@@ -224,8 +180,9 @@ static int refuse_sparse(const struct file_session *file, const struct krio_work
 
 	if (!file->regular || load->write_share == KRIO_SHARE_ALL)
 		return 0;
-	gap = find_gap(file->fd, load->start, load->start + load->span - load->span % load->record);
-	if (gap == NO_GAP)
+	gap = sparse_find(file->fd, load->start,
+			  load->start + load->span - load->span % load->record);
+	if (gap == NO_OFFSET)
 		return 0;
 	return fail(STATUS_CANNOT,
 		    "%s is sparse: it has no data at offset %llu, so reading it would not reach the storage; make a full file with 'krio run create seq FILE -n SIZE'",
@@ -367,7 +324,7 @@ int file_read(struct session *session, void *data, u64 offset, u32 length)
 {
 	const struct file_session *file = file_of(session);
 	u64 block = session->endpoint.block_size, skip = offset % block;
-	u64 size = (skip + length + block - 1) / block * block;
+	u64 size = round_up_to(skip + length, block);
 	struct buffer aligned;
 	int status = buffer_alloc(&(struct buffer_choice){}, size, -1, &aligned);
 	ssize_t got;

@@ -10,8 +10,6 @@
 #include "module/statistics.h"
 #include "path/node.h"
 
-/* A thread pauses when its ring of samples is full, so they are taken often. */
-#define SAMPLE_MS	2
 #define SAMPLE_BATCH	512
 
 static int register_lanes(int fd, const struct round *round, struct krio_run_thread *threads,
@@ -61,7 +59,8 @@ static int take_samples(int fd, struct round *round, u32 thread)
 static int supervise(int fd, struct round *round)
 {
 	bool sampled = round->load.flags & KRIO_WORKLOAD_SAMPLES;
-	struct krio_run_wait wait = { .timeout_ms = sampled ? SAMPLE_MS : ROUND_TICK_MS, .running = 1 };
+	struct krio_run_wait wait = { .timeout_ms = sampled ? ROUND_SAMPLE_MS : ROUND_TICK_MS,
+				      .running = 1 };
 	u64 ticked = clock_ns(CLOCK_MONOTONIC);
 	int status = 0;
 

@@ -5,12 +5,9 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "base/memlock.h"
 #include "limits/port.h"
 #include "path/buffer.h"
 #include "path/node.h"
-
-#define COPY_TEXT(to, from) snprintf(to, sizeof(to), "%s", from)
 
 static void describe(const struct connection *connection, struct endpoint *endpoint)
 {
@@ -19,10 +16,10 @@ static void describe(const struct connection *connection, struct endpoint *endpo
 	endpoint->max_transfer = connection->max_transfer;
 	endpoint->max_threads = connection->queues;
 	endpoint->nsid = connection->nsid;
-	COPY_TEXT(endpoint->nqn, connection->nqn);
-	COPY_TEXT(endpoint->model, connection->model);
-	COPY_TEXT(endpoint->serial, connection->serial);
-	COPY_TEXT(endpoint->firmware, connection->firmware);
+	TEXT_COPY(endpoint->nqn, connection->nqn);
+	TEXT_COPY(endpoint->model, connection->model);
+	TEXT_COPY(endpoint->serial, connection->serial);
+	TEXT_COPY(endpoint->firmware, connection->firmware);
 	memcpy(endpoint->uuid, connection->uuid, sizeof(endpoint->uuid));
 	endpoint->rail_count = connection->rails.count;
 	for (u32 i = 0; i < connection->rails.count; i++) {
@@ -36,7 +33,7 @@ static void describe(const struct connection *connection, struct endpoint *endpo
 			.gid_index = rail->gid_index,
 			.address = rail_address(rail),
 		};
-		COPY_TEXT(endpoint->rails[i].device, rail->device);
+		TEXT_COPY(endpoint->rails[i].device, rail->device);
 		endpoint->soft |= rail->soft;
 		endpoint->relaxed_ordering |= device_relaxes_ordering(rail->device);
 	}
@@ -64,7 +61,7 @@ static int find_named(struct node *node, const struct target *target, struct con
 {
 	int status;
 
-	COPY_TEXT(node->name, target->name);
+	TEXT_COPY(node->name, target->name);
 	status = module_open(&node->module);
 	return status ? status : connection_get(&node->module, node->name, connection);
 }

@@ -82,8 +82,10 @@ struct round {
 };
 
 #define ROUND_TICK_MS 100
+/* Often enough that a job's ring of samples does not fill at 10 million IOPS. */
+#define ROUND_SAMPLE_MS 2
 
-/* An outcome's offset, if a whole queue failed and not one I/O. */
+/* An outcome has this offset if a whole queue failed, and not one I/O. */
 #define NO_OFFSET (~0ULL)
 
 /* A path embeds this in its own state. */

@@ -73,7 +73,7 @@ static bool find_device(struct stock *stock, u32 nsid)
 
 		if (!sys_u64(&found, CONTROLLER "/%s/nsid", controller, disk) || found != nsid)
 			continue;
-		snprintf(stock->disk, sizeof(stock->disk), "%s", disk);
+		TEXT_COPY(stock->disk, disk);
 		snprintf(stock->device, sizeof(stock->device), "/dev/nvme%lu%s",
 			 strtoul(disk + strlen("nvme"), NULL, 10), strrchr(disk, 'n'));
 		fd = open(stock->device, O_RDONLY | O_CLOEXEC);
@@ -96,20 +96,16 @@ static int await_device(struct stock *stock, u32 nsid)
 	return 0;
 }
 
-#define COPY_ATTRIBUTE(member, controller, name) \
-	snprintf(member, sizeof(member), "%.*s", (int)sizeof(member) - 1, \
-		 sys_line(CONTROLLER "/" name, controller).s)
-
 static void describe_server(struct stock *stock)
 {
 	struct endpoint *endpoint = &stock->file.session.endpoint;
 	const char *controller = stock->guardian.controller;
 	u64 kib;
 
-	COPY_ATTRIBUTE(endpoint->nqn, controller, "subsysnqn");
-	COPY_ATTRIBUTE(endpoint->model, controller, "model");
-	COPY_ATTRIBUTE(endpoint->serial, controller, "serial");
-	COPY_ATTRIBUTE(endpoint->firmware, controller, "firmware_rev");
+	TEXT_COPY(endpoint->nqn, sys_line(CONTROLLER "/subsysnqn", controller).s);
+	TEXT_COPY(endpoint->model, sys_line(CONTROLLER "/model", controller).s);
+	TEXT_COPY(endpoint->serial, sys_line(CONTROLLER "/serial", controller).s);
+	TEXT_COPY(endpoint->firmware, sys_line(CONTROLLER "/firmware_rev", controller).s);
 	uuid_parse(sys_line(CONTROLLER "/%s/uuid", controller, stock->disk).s, endpoint->uuid);
 	if (sys_u64(&kib, CONTROLLER "/%s/queue/max_sectors_kb", controller, stock->disk))
 		endpoint->max_transfer = (u32)kib << 10;
@@ -127,7 +123,7 @@ static void describe_rdma_device(const struct target_rail *route, struct endpoin
 		return;
 	if (!rdma_resolve_addr(id, source.ss_family == AF_UNSPEC ? NULL : (struct sockaddr *)&source,
 			       (struct sockaddr *)&address, RESOLVE_MS) && id->verbs) {
-		snprintf(rail->device, sizeof(rail->device), "%s", id->verbs->device->name);
+		TEXT_COPY(rail->device, id->verbs->device->name);
 		rail->port = id->port_num;
 		rail->numa_node = device_numa_node(rail->device);
 		endpoint->soft = device_is_soft(rail->device);

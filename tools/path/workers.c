@@ -10,8 +10,7 @@
 #include "path/workers.h"
 
 #define TICK_NS		(ROUND_TICK_MS * NSEC_PER_MSEC)
-/* Often enough that a job's ring of samples does not fill at 10 million IOPS. */
-#define SAMPLE_NS	(2 * NSEC_PER_MSEC)
+#define SAMPLE_NS	(ROUND_SAMPLE_MS * NSEC_PER_MSEC)
 #define SAMPLE_BATCH	256
 
 struct member {
@@ -32,7 +31,8 @@ struct crew {
 	int status;
 };
 
-int bind_to_cpu(int cpu)
+/* -1 leaves the thread where it is. */
+static int bind_to_cpu(int cpu)
 {
 	cpu_set_t set;
 
@@ -161,7 +161,7 @@ static void read_samples(struct crew *crew)
 
 static bool finished_by(struct crew *crew, u64 deadline)
 {
-	struct timespec until = { (time_t)(deadline / NSEC_PER_SEC), deadline % NSEC_PER_SEC };
+	struct timespec until = timespec_of(deadline);
 	bool finished;
 
 	pthread_mutex_lock(&crew->lock);

@@ -30,9 +30,6 @@ struct worker_ops {
  */
 int workers_run(struct session *session, struct round *round, const struct worker_ops *ops);
 
-/* Binds the calling thread; -1 leaves it where it is. */
-int bind_to_cpu(int cpu);
-
 /* Ends the job with @error, a negative errno, when its queue is of no more use. */
 void worker_abandon(struct worker *worker, int error);
 

@@ -126,18 +126,13 @@ static void add_difference(struct table *table, const struct difference *differe
 
 static int print_differences(const struct rows *rows)
 {
-	static const char *const titles[] = {
-		"PATH", "AGAINST", ">MEAN", ">95% INTERVAL", ">OF I/O", "READING",
-	};
 	struct difference difference;
 	struct table table;
 	size_t cursor = 0;
 
 	if (!next_difference(rows, &cursor, &difference))
 		return 0;
-	table_init(&table);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_column(&table, titles[i]);
+	TABLE_START(&table, "PATH", "AGAINST", ">MEAN", ">95% INTERVAL", ">OF I/O", "READING");
 	do
 		add_difference(&table, &difference);
 	while (next_difference(rows, &cursor, &difference));

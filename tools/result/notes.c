@@ -7,10 +7,6 @@
 
 #define INDENT "          "
 
-#define for_each_result(result, set) \
-	for (const struct result *result = (set)->results.items; \
-	     result < (set)->results.items + (set)->results.count; result++)
-
 static const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";
@@ -23,7 +19,7 @@ static bool same_target(const struct result *a, const struct result *b)
 
 static bool is_comparison(const struct result_set *set)
 {
-	for_each_result(result, set)
+	for_each_item(result, &set->results)
 		if (strcmp(result->path, set->results.items->path) ||
 		    !same_target(result, set->results.items))
 			return true;
@@ -77,7 +73,7 @@ static void say_relaxed_ordering(struct paragraph *text, const struct result_set
 {
 	size_t on = 0, off = 0;
 
-	for_each_result(result, set) {
+	for_each_item(result, &set->results) {
 		bool registers = !isnan(result->total.stages[KRIO_STAGE_REMOTE].ns);
 
 		on += registers && result->relaxed_ordering;
@@ -97,7 +93,7 @@ static void say_settings(struct paragraph *text, const struct result_set *set)
 	paragraph_add(text, "wait %s, CPU%s %s, %s buffer", first->wait,
 		      strpbrk(cpus, ",-") ? "s" : "", cpus, first->workload.buffer);
 	say_relaxed_ordering(text, set);
-	for_each_result(result, set)
+	for_each_item(result, &set->results)
 		if (result->workload.engine[0])
 			engine = result->workload.engine;
 	if (engine[0])
@@ -113,7 +109,7 @@ void print_heading(const struct result_set *set)
 	paragraph_print(&text, "Workload  ", INDENT);
 	say_rounds(&text, first);
 	paragraph_print(&text, "Rounds    ", INDENT);
-	for_each_result(result, set) {
+	for_each_item(result, &set->results) {
 		if (result->record != first->record || (result > first && same_target(result, result - 1)))
 			continue;
 		say_target(&text, result);
@@ -194,7 +190,7 @@ static void note_trouble(struct notes *notes, const struct result *result)
 
 static void note_cut_short(struct notes *notes)
 {
-	for_each_result(result, notes->set)
+	for_each_item(result, &notes->set->results)
 		if (result->interrupted && !notes->text.length)
 			paragraph_add(&notes->text, "Interrupted: this is what was measured until then.");
 	note(notes, NULL);
@@ -207,7 +203,7 @@ static void note_verify(struct notes *notes)
 
 	if (!first->verify)
 		return;
-	for_each_result(result, notes->set)
+	for_each_item(result, &notes->set->results)
 		right &= !result->error[0];
 	paragraph_add(&notes->text,
 		      "%s--verify takes time between I/Os, so do not compare these figures.",
@@ -221,7 +217,7 @@ static void note_machine(struct notes *notes)
 	bool soft = false, loopback = false;
 	int count = 0;
 
-	for_each_result(result, notes->set) {
+	for_each_item(result, &notes->set->results) {
 		soft |= result->soft;
 		loopback |= result->loopback;
 	}
@@ -243,7 +239,7 @@ static void note_contention(struct notes *notes)
 {
 	double most = 0;
 
-	for_each_result(result, notes->set)
+	for_each_item(result, &notes->set->results)
 		most = fmax(most, result->cpu.contention);
 	if (most >= NOTABLE_CONTENTION)
 		paragraph_add(&notes->text,
@@ -257,9 +253,9 @@ static void note_driver_interrupts(struct notes *notes)
 	const struct result_set *set = notes->set;
 	bool others_poll = false;
 
-	for_each_result(result, set)
+	for_each_item(result, &set->results)
 		others_poll |= !result->workload.engine[0] || result->poll_queues;
-	for_each_result(result, set) {
+	for_each_item(result, &set->results) {
 		if (result->record != set->results.items->record || !result->workload.engine[0] ||
 		    result->poll_queues || strcmp(result->wait, "poll") || !others_poll)
 			continue;
@@ -275,7 +271,7 @@ void print_notes(const struct result_set *set)
 	struct notes notes = { .set = set };
 
 	note_cut_short(&notes);
-	for_each_result(result, set) {
+	for_each_item(result, &set->results) {
 		note_trouble(&notes, result);
 		note_rate(&notes, result);
 	}

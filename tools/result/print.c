@@ -172,11 +172,7 @@ static int print_stage_list(const struct figures *figures)
 {
 	struct table table;
 
-	table_init(&table);
-	table_column(&table, "STAGE");
-	table_column(&table, ">MEAN");
-	table_column(&table, ">CYCLES");
-	table_column(&table, ">SHARE");
+	TABLE_START(&table, "STAGE", ">MEAN", ">CYCLES", ">SHARE");
 	for (int stage = 0; stage < KRIO_STAGES; stage++) {
 		add_stage(&table, stage_names[stage], &figures->stages[stage], figures);
 		if (stage == KRIO_STAGE_REMOTE)
@@ -203,19 +199,14 @@ static int print_stages(const struct rows *rows)
 
 static int print_slowest(const struct rows *rows, const struct result *result)
 {
-	static const char *const titles[] = {
-		">LATENCY", ">QUEUE", ">PREPARE", ">POST", ">REMOTE", ">DELIVER", ">CPU", "OP",
-		">OFFSET",
-	};
 	struct table table;
 
 	if (!result->slowest.count)
 		return 0;
 	printf("\nThe slowest I/Os%s%s:\n", rows->count > 1 ? " of " : "",
 	       rows->count > 1 ? printable(row_name(rows, result).s).s : "");
-	table_init(&table);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_column(&table, titles[i]);
+	TABLE_START(&table, ">LATENCY", ">QUEUE", ">PREPARE", ">POST", ">REMOTE", ">DELIVER",
+		    ">CPU", "OP", ">OFFSET");
 	for (size_t i = 0; i < result->slowest.count; i++) {
 		const struct slow_io *io = &result->slowest.items[i];
 

@@ -6,6 +6,8 @@
 /* A tail percentile needs this many samples beyond it to be more than the maximum. */
 #define TAIL_SAMPLES 10
 
+const char *const direction_names[] = { "read", "write", NULL };
+
 const char *const latency_names[] = {
 	"min", "mean", "p50", "p90", "p99", "p99.9", "p99.99", "max", NULL
 };

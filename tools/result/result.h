@@ -27,7 +27,8 @@ enum latency {
 	LATENCY_FIGURES
 };
 
-/* Both end with NULL, and are the JSON keys. */
+/* The JSON keys. Each list ends with NULL. */
+extern const char *const direction_names[KRIO_DIRECTIONS + 1];
 extern const char *const latency_names[LATENCY_FIGURES + 1];
 extern const char *const stage_names[KRIO_STAGES + 1];
 

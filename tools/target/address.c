@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <arpa/inet.h>
-#include <glob.h>
 #include <ifaddrs.h>
-#include <net/if.h>
 #include <netdb.h>
 #include <stdint.h>
 
@@ -113,13 +111,6 @@ u16 address_port(const struct sockaddr_storage *address)
 	return ntohs(((const struct sockaddr_in *)address)->sin_port);
 }
 
-static bool is_usable(const struct sockaddr *address)
-{
-	if (address && address->sa_family == AF_INET6)
-		return !IN6_IS_ADDR_LINKLOCAL(&((const struct sockaddr_in6 *)address)->sin6_addr);
-	return address && address->sa_family == AF_INET;
-}
-
 static bool same_host(const struct sockaddr *local, const struct sockaddr_storage *address)
 {
 	return local && !strcmp(numeric_host(local).s, address_host(address).s);
@@ -136,58 +127,4 @@ bool address_is_local(const struct sockaddr_storage *address)
 		local = local || same_host(one->ifa_addr, address);
 	freeifaddrs(all);
 	return local;
-}
-
-/* @path is a link named after an interface, or a file that holds such a name. */
-static bool names_interface(const char *path, const char *interface)
-{
-	char name[IF_NAMESIZE + 1] = "";
-	FILE *file;
-
-	if (strstr(path, "/device/net/"))
-		return !strcmp(strrchr(path, '/') + 1, interface);
-	file = fopen(path, "re");
-	if (!file)
-		return false;
-	if (fgets(name, sizeof(name), file))
-		name[strcspn(name, "\n")] = '\0';
-	fclose(file);
-	return !strcmp(name, interface);
-}
-
-#define DEVICES "/sys/class/infiniband/"
-
-static bool append_interface(const struct ifaddrs *interface, const glob_t *links, bool first)
-{
-	for (size_t i = 0; i < links->gl_pathc; i++) {
-		const char *device = links->gl_pathv[i] + strlen(DEVICES);
-
-		if (!names_interface(links->gl_pathv[i], interface->ifa_name))
-			continue;
-		fail_append("%s %s (%.*s, %s)",
-			    first ? "; these interfaces have an RDMA device:" : ",",
-			    interface->ifa_name, (int)strcspn(device, "/"), device,
-			    numeric_host(interface->ifa_addr).s);
-		return true;
-	}
-	return false;
-}
-
-void fail_append_rdma_interfaces(void)
-{
-	struct ifaddrs *all;
-	bool any = false;
-	glob_t links;
-
-	if (getifaddrs(&all))
-		return;
-	glob(DEVICES "*/{device/net/*,parent,ports/*/gid_attrs/ndevs/{?,??}}", GLOB_BRACE, NULL,
-	     &links);
-	for (const struct ifaddrs *one = all; one; one = one->ifa_next)
-		if (is_usable(one->ifa_addr))
-			any |= append_interface(one, &links, !any);
-	if (!any)
-		fail_append("; no interface here has both an RDMA device and an IP address; see 'krio check'");
-	globfree(&links);
-	freeifaddrs(all);
 }

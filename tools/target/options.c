@@ -6,6 +6,8 @@
 
 #define HOUR_MS 3600000U
 
+const char *const spread_names[] = { "round-robin", "numa", NULL };
+
 static int parse_tos(const char *text, void *value)
 {
 	return parse_u32(text, 0, 255, value);
@@ -51,7 +53,7 @@ static int parse_fail_after(const char *text, void *value)
 
 static int parse_spread(const char *text, void *value)
 {
-	return parse_choice(text, (const char *const[]){ "round-robin", "numa", NULL }, value);
+	return parse_choice(text, spread_names, value);
 }
 
 #define AT(member) offsetof(struct connect_options, member)

@@ -9,7 +9,6 @@
 #include "core/nvme.h"
 #include "target/target.h"
 
-#define NODE_DIR	"/dev/krio/"
 #define PLACEHOLDER	"{host}"
 #define LETTERS		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -116,19 +115,19 @@ static int parse_connection(const char *name, struct target *target)
 		return fail(STATUS_MISUSE, "'%s' is not a connection; 'krio show' lists them",
 			    target->text);
 	target->kind = TARGET_CONNECTION;
-	snprintf(target->name, sizeof(target->name), "%.*s", KRIO_NAME_LEN, name);
+	TEXT_COPY(target->name, name);
 	return 0;
 }
 
 static int parse_local(struct target *target)
 {
 	const char *text = target->text;
-	char node[sizeof(NODE_DIR) + sizeof(target->text)];
+	char node[sizeof(NODE_FOLDER) + sizeof(target->text)];
 
-	if (!strncmp(text, NODE_DIR, strlen(NODE_DIR)))
-		return parse_connection(text + strlen(NODE_DIR), target);
+	if (!strncmp(text, NODE_FOLDER, strlen(NODE_FOLDER)))
+		return parse_connection(text + strlen(NODE_FOLDER), target);
 	target->kind = TARGET_FILE;
-	snprintf(node, sizeof(node), NODE_DIR "%s", text);
+	snprintf(node, sizeof(node), NODE_FOLDER "%s", text);
 	if (strchr(text, '/') || text[0] == '.' || access(node, F_OK))
 		return 0;
 	if (!access(text, F_OK))

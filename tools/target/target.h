@@ -7,6 +7,7 @@
 
 #include "base/cli.h"
 
+#define NODE_FOLDER		"/dev/krio/"
 #define UUID_NQN		"nqn.2014-08.org.nvmexpress:uuid:"
 
 enum target_kind {
@@ -50,6 +51,8 @@ struct connect_options {
 };
 
 #define CONNECT_OPTIONS_DEFAULT { .tos = -1 }
+
+extern const char *const spread_names[];
 
 /* For a connect_options: --source, --tos and --host-nqn; and the rest. */
 extern const struct cli_option route_option_table[];
