@@ -118,6 +118,9 @@ test_stats_intervals() {
 	wait_until 20 test -s "$TMP/intervals"
 	read_blocks a 30
 	wait_until 20 intervals_add_up_to 30
+	OUT=$(head -n "$(wc -l < "$TMP/intervals")" "$TMP/intervals")
+	assert_json '.connections[0].read | select(.ios > 0) | [.stages[].mean_ns] as $s |
+		($s | length) == 5 and (($s | add) - .latency_ns.mean | fabs) < 1'
 	expect 0 'I/Os +0 +0.*IOPS +0 +0' krio stats --interval 10ms --count 1
 }
 

@@ -230,18 +230,22 @@ int node_register(const struct round *round, const struct buffer *buffer, int fd
 	return *region < 0 ? fail_register(buffer, round->load.threads, -*region) : 0;
 }
 
-static int append_rail_faults(const struct connection *connection, void *context)
+/* A server that refuses a queue as it did before leaves no trace but the old message. */
+static void append_rail_faults(const struct node *node, const struct connection *now, int error)
 {
-	for (u32 i = 0; i < connection->rails.count; i++)
-		if (connection->rails.rail[i].message[0])
-			fail_append("; a rail's latest fault: %s",
-				    connection->rails.rail[i].message);
-	return 0;
+	const struct rail *blamed = connection_blame(&node->before, now);
+	bool local = error == ENOMEM || error == EINTR || error == EMFILE;
+
+	for (const struct rail *rail = now->rails.rail; rail < now->rails.rail + now->rails.count;
+	     rail++)
+		if (blamed ? rail == blamed : !local && rail->message[0])
+			fail_append("; a rail's latest fault: %s", rail->message);
 }
 
 /* Any thread may come here, so it has a socket of its own. */
 int node_fail_queues(const struct node *node, const struct round *round, int error)
 {
+	struct connection now;
 	struct module module;
 
 	if (error == ENOSPC)
@@ -252,7 +256,8 @@ int node_fail_queues(const struct node *node, const struct round *round, int err
 		return STATUS_CANNOT;
 	fail_record("cannot get a queue for each thread: %s", strerror(error));
 	if (!module_open(&module)) {
-		connection_each(&module, node->name, append_rail_faults, NULL);
+		if (!connection_get(&module, node->name, &now))
+			append_rail_faults(node, &now, error);
 		module_close(&module);
 	}
 	return STATUS_CANNOT;
