@@ -276,7 +276,7 @@ test_kselftest() {
 	cp -r "$runner" "$ROOT/root/kselftest"
 	make -s -j"$(nproc)" -C "$SELFTESTS" install DESTDIR="$ROOT" INSTALL_PATH=/root/kselftest
 	boot kselftest
-	note "$(grep -E '^(not )?ok .* selftests: ' "$ROOT/root/log")"
+	note "$(grep -E '^(not )?ok .* selftests: ' "$ROOT/root/log" | grep -v SKIP)"
 }
 
 # As the manual lists them, so that the list is tested.
