@@ -46,12 +46,17 @@ static int fd;
 static u64 failures;
 static bool stopping;
 
-/* Small enough for a capsule, or not, or large enough to be split. */
+/*
+ * Small enough for a capsule, or not, or large enough to be split. On siw all
+ * fit a capsule: it never completes an RDMA READ that nvmet has outstanding
+ * when it disconnects, and nvmet then hangs.
+ */
 static u32 length_of(u32 extent)
 {
 	static const u32 lengths[PER_SLOT] = { SECTOR, 4096, 3 * 4096 + SECTOR, PITCH };
+	const char *device = getenv("KRIO_RDMA");
 
-	return lengths[extent % PER_SLOT];
+	return lengths[extent % (device && !strcmp(device, "siw") ? 2 : PER_SLOT)];
 }
 
 static void stamp(u8 *data, u32 extent, u64 version)

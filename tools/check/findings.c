@@ -87,11 +87,7 @@ int findings_print_table(const struct findings *findings)
 
 	if (findings->broken)
 		return fail_no_memory();
-	table_init(&table);
-	table_column(&table, "LEVEL");
-	table_column(&table, "CHECK");
-	table_column(&table, "DEVICE");
-	table_column(&table, "FINDING");
+	TABLE_START(&table, "LEVEL", "CHECK", "DEVICE", "FINDING");
 	for_each_item(finding, &findings->all)
 		add_row(&table, finding);
 	status = table_print(&table);

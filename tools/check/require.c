@@ -50,7 +50,8 @@ static int parse_line(struct requirements *requirements, char *line)
 	return status;
 }
 
-int requirements_parse(struct requirements *requirements)
+/* Cuts up @requirements->text. */
+static int requirements_parse(struct requirements *requirements)
 {
 	char *rest = (char *)skip_bom(requirements->text);
 

@@ -35,8 +35,6 @@ struct requirements {
 };
 
 int requirements_load(const char *path, struct requirements *requirements);
-/* Cuts up @requirements->text. */
-int requirements_parse(struct requirements *requirements);
 void requirements_free(struct requirements *requirements);
 
 enum permission {

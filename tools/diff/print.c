@@ -19,15 +19,6 @@ static struct text percent(double fraction, const char *sign)
 	return text;
 }
 
-static void start_table(struct table *table, const char *const *titles)
-{
-	table_init(table);
-	for (; *titles; titles++)
-		table_column(table, *titles);
-}
-
-#define START_TABLE(table, ...) start_table(table, (const char *const[]){ __VA_ARGS__, NULL })
-
 static int print_stack(const struct diff *diff)
 {
 	struct table table;
@@ -36,7 +27,7 @@ static int print_stack(const struct diff *diff)
 		puts("The stack is the same.");
 		return 0;
 	}
-	START_TABLE(&table, "STACK", "OLD", "NEW", "ON");
+	TABLE_START(&table, "STACK", "OLD", "NEW", "ON");
 	for (enum trait trait = 0; trait < TRAITS; trait++) {
 		for_each_item(change, &diff->stack) {
 			if (change->trait != trait)
@@ -61,7 +52,7 @@ static int print_checks(const struct diff *diff)
 		return 0;
 	}
 	putchar('\n');
-	START_TABLE(&table, "HOST", "CHECK", "DEVICE", "OLD", "NEW", "FINDING");
+	TABLE_START(&table, "HOST", "CHECK", "DEVICE", "OLD", "NEW", "FINDING");
 	for_each_item(change, &diff->checks) {
 		const struct saved_finding *either = change->new ?: change->old;
 
@@ -134,7 +125,7 @@ static int print_pair(const struct diff *diff, const struct pair *pair)
 
 	printf("\n%s: %s\n", printable(run_node(pair->new->runs).s).s,
 	       printable(workload_title(pair->new->runs->result).s).s);
-	START_TABLE(&table, "FIGURE", ">OLD", ">NEW", ">CHANGE", ">MARGIN", ">OF THE I/O",
+	TABLE_START(&table, "FIGURE", ">OLD", ">NEW", ">CHANGE", ">MARGIN", ">OF THE I/O",
 		    "VERDICT");
 	for (enum metric metric = 0; metric < METRICS; metric++) {
 		if (metric != METRIC_MEAN && metric != METRIC_STAGE)
@@ -159,7 +150,7 @@ static int print_cohorts(const struct diff *diff)
 
 	snprintf(title, sizeof(title), ">%s", metric_name(diff->rules.metrics[0]));
 	putchar('\n');
-	START_TABLE(&table, "WORKLOAD", "BOARD ID", "FIRMWARE", ">NODES", title, ">MARGIN",
+	TABLE_START(&table, "WORKLOAD", "BOARD ID", "FIRMWARE", ">NODES", title, ">MARGIN",
 		    "VERDICT");
 	for_each_item(cohort, &diff->cohorts) {
 		const struct run *new = series_latest(cohort->first->new);

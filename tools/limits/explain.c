@@ -90,13 +90,10 @@ static void print_judgement(const struct chain *chain, double measured)
 
 int chain_print(const struct chain *chain, double measured)
 {
-	static const char *const titles[] = { "PART", ">Gb/s", ">GB/s", ">MiB/s", "STEP" };
 	struct table table;
 	int status;
 
-	table_init(&table);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_column(&table, titles[i]);
+	TABLE_START(&table, "PART", ">Gb/s", ">GB/s", ">MiB/s", "STEP");
 	if (chain->link.data)
 		add_link(&table, chain);
 	if (chain->pcie.gen)

@@ -12,6 +12,7 @@
 struct call {
 	netlink_reader *reader;
 	void *context;
+	u32 sequence;
 	int status;
 	int error;
 	bool finished;
@@ -119,6 +120,12 @@ static int on_error(struct sockaddr_nl *peer, struct nlmsgerr *error, void *cont
 	return NL_SKIP;
 }
 
+/* A call that could not send or receive leaves a gap in the sequence, or its replies. */
+static int on_sequence(struct nl_msg *message, void *context)
+{
+	return nlmsg_hdr(message)->nlmsg_seq == ((struct call *)context)->sequence ? NL_OK : NL_SKIP;
+}
+
 static int exchange(struct nl_sock *socket, struct nl_msg *request, struct call *call)
 {
 	struct nl_cb *callbacks = nl_cb_alloc(NL_CB_DEFAULT);
@@ -126,11 +133,13 @@ static int exchange(struct nl_sock *socket, struct nl_msg *request, struct call 
 
 	if (!callbacks)
 		return -NLE_NOMEM;
+	nl_cb_set(callbacks, NL_CB_SEQ_CHECK, NL_CB_CUSTOM, on_sequence, call);
 	nl_cb_set(callbacks, NL_CB_VALID, NL_CB_CUSTOM, on_reply, call);
 	nl_cb_set(callbacks, NL_CB_ACK, NL_CB_CUSTOM, on_end, call);
 	nl_cb_set(callbacks, NL_CB_FINISH, NL_CB_CUSTOM, on_end, call);
 	nl_cb_err(callbacks, NL_CB_CUSTOM, on_error, call);
 	err = nl_send_auto(socket, request);
+	call->sequence = nlmsg_hdr(request)->nlmsg_seq;
 	while (err >= 0 && !call->finished)
 		err = nl_recvmsgs(socket, callbacks);
 	nl_cb_put(callbacks);

@@ -70,15 +70,10 @@ static void add_row(struct table *table, const char *name, const struct series *
 
 static int print_table(const struct group *group)
 {
-	static const char *const titles[] = {
-		"NODE", ">BANDWIDTH", ">IOPS", ">MEAN", ">P50", ">P99", ">P99.9", ">OF CEILING",
-		"NOTE",
-	};
 	struct table table;
 
-	table_init(&table);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_column(&table, titles[i]);
+	TABLE_START(&table, "NODE", ">BANDWIDTH", ">IOPS", ">MEAN", ">P50", ">P99", ">P99.9",
+		    ">OF CEILING", "NOTE");
 	for (const struct series *node = group->series; node < group->series + group->nodes;
 	     node++) {
 		bool outlier = outlier_at(group, node);

@@ -13,8 +13,7 @@
 
 static bool readable(int fd, u64 timeout_ns)
 {
-	struct timespec timeout = { (time_t)(timeout_ns / NSEC_PER_SEC),
-				    (long)(timeout_ns % NSEC_PER_SEC) };
+	struct timespec timeout = timespec_of(timeout_ns);
 
 	return ppoll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, &timeout, NULL) > 0;
 }
