@@ -10,6 +10,7 @@ test_each_allocation_fails() {
 	local kind
 
 	need_guest
+	need_sturdy_listener
 	module_load strict=0
 	serve_start --ram 1m
 	for kind in failslab fail_page_alloc; do

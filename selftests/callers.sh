@@ -53,7 +53,7 @@ test_largest_region() {
 }
 
 test_random() {
-	[[ $RDMA != siw ]] || skip "siw frees its listener if a client leaves before it is accepted"
+	need_sturdy_listener
 	serve_start --ram 2m --writable --listen "$ADDR:4430"
 	run random_caller "${KRIO_CALLS:-$((SCALE > 1 ? 600 : 4000))}" "$TARGET" "$RAM" "$MEMORY"
 	note "succeeded/tried: ${OUT//$'\n'/, }"

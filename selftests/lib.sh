@@ -54,6 +54,11 @@ need_module() {
 	[[ -d /sys/module/$1 ]] || modprobe -q "$@" || skip "the kernel has no $1"
 }
 
+# For tests in which a client closes before it is accepted.
+need_sturdy_listener() {
+	[[ $RDMA != siw ]] || skip "siw frees its listener if a client leaves before it is accepted"
+}
+
 # Assertions
 
 # expect STATUS REGEX COMMAND...: REGEX must match stdout or stderr. Sets OUT and ERR.

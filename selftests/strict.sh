@@ -102,7 +102,7 @@ test_a_refused_queue_pair_is_asked_for_again_or_elsewhere() {
 }
 
 test_each_verbs_call_fails() {
-	[[ $RDMA != siw ]] || skip "siw frees a connection too early if it closes before it is accepted"
+	need_sturdy_listener
 	module_load
 	run fail_each /sys/module/krio/parameters/fail_nth "$TARGET"
 	note "$OUT calls failed"
