@@ -25,14 +25,19 @@ boundary() {
 	wait_until 60 is_gone
 }
 
+crowd() {
+	[[ $RDMA != siw ]] || skip "siw's library refuses a process its 72nd queue pair"
+	boundary "$1"
+}
+
 test_nobody() { boundary nobody; }
 test_network_administrator() { boundary network_administrator; }
 test_user_namespace() { boundary user_namespace; }
 test_open_mode_bounds_queues() { boundary open_mode_bounds_queues; }
 test_memlock_is_per_user() { boundary memlock_spans_files_threads_and_processes; }
 test_answers_are_initialised() { boundary answers_are_initialised; }
-test_most_connections() { boundary most_connections; }
-test_most_rails_and_queues() { boundary most_rails_and_queues; }
+test_most_connections() { crowd most_connections; }
+test_most_rails_and_queues() { crowd most_rails_and_queues; }
 test_greatest_depth() { boundary greatest_depth; }
 test_most_regions() { boundary most_regions; }
 

@@ -156,6 +156,9 @@ test_a_silent_address_ends_at_a_deadline() {
 	local WRAPPER=()
 
 	need_guest
+	# siw's connect call returns only when TCP gives up.
+	defer sysctl -q "net.ipv4.tcp_syn_retries=$(< /proc/sys/net/ipv4/tcp_syn_retries)"
+	sysctl -q net.ipv4.tcp_syn_retries=1
 	refused 3 'no answer came|no RDMA route|no server listens' "nvme://${ADDR%.*}.200"
 }
 

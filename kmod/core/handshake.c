@@ -176,6 +176,12 @@ static int no_listener(struct krio_fault *fault)
 			  "no server listens on that port; start one, or check the address");
 }
 
+static int no_answer(struct krio_fault *fault)
+{
+	return krio_fault(fault, -ETIMEDOUT,
+			  "no answer came; check that the server is up and has RDMA on that address");
+}
+
 static int rejected(enum krio_protocol protocol, const struct krio_cm_answer *answer,
 		    struct krio_fault *fault)
 {
@@ -193,6 +199,8 @@ int krio_handshake_not_started(int error, struct krio_fault *fault)
 {
 	if (error == -ECONNREFUSED)
 		return no_listener(fault);
+	if (error == -ETIMEDOUT)
+		return no_answer(fault);
 	if (error == -EADDRNOTAVAIL || error == -ENODEV)
 		return krio_fault(fault, -ENODEV, "the local address has no RDMA device");
 	return krio_fault(fault, error, "the connection manager gave error %d", error);
@@ -215,8 +223,7 @@ int krio_handshake_failed(enum krio_protocol protocol, const struct krio_cm_answ
 		return rejected(protocol, answer, fault);
 	case KRIO_CM_UNREACHABLE:
 	case KRIO_CM_TIMEOUT:
-		return krio_fault(fault, -ETIMEDOUT,
-				  "no answer came; check that the server is up and has RDMA on that address");
+		return no_answer(fault);
 	case KRIO_CM_DISCONNECTED:
 		return krio_fault(fault, -ECONNRESET, "the server closed the connection");
 	case KRIO_CM_DEVICE_REMOVAL:

@@ -199,6 +199,8 @@ static bool accept_client(struct memory_server *server, const struct memory_devi
 		.qp_type = IBV_QPT_RC,
 	};
 
+	/* Not every provider sets it. */
+	errno = 0;
 	if (!client || rdma_create_qp(id, device->pd, &attr))
 		goto free_client;
 	if (send_offer(server, device, id, reads))
@@ -217,7 +219,8 @@ free_client:
 	return false;
 }
 
-static void refuse(struct memory_server *server, struct rdma_cm_id *id, u16 refusal)
+/* @error is the errno behind it, or 0. */
+static void refuse(struct memory_server *server, struct rdma_cm_id *id, u16 refusal, int error)
 {
 	static const char *const reasons[] = {
 		[KRIO_MEM_REFUSED_VERSION] = "it speaks another protocol or version",
@@ -229,8 +232,8 @@ static void refuse(struct memory_server *server, struct rdma_cm_id *id, u16 refu
 
 	/* One line a second at most: clients must not fill the log. */
 	if (now != server->last_notice)
-		notice("refused %s: %s", address_host(&id->route.addr.dst_storage).s,
-		       reasons[refusal]);
+		notice("refused %s: %s%s%s", address_host(&id->route.addr.dst_storage).s,
+		       reasons[refusal], error ? ": " : "", error ? strerror(error) : "");
 	server->last_notice = now;
 	rdma_reject(id, &header, sizeof(header));
 	rdma_destroy_id(id);
@@ -247,8 +250,10 @@ static void handle_request(struct memory_server *server, struct rdma_cm_event *e
 	u8 reads = reads_asked(event);
 
 	rdma_ack_cm_event(event);
-	if (refusal || !device || !accept_client(server, device, id, reads))
-		refuse(server, id, refusal ?: KRIO_MEM_REFUSED_BUSY);
+	if (refusal || !device)
+		refuse(server, id, refusal ?: KRIO_MEM_REFUSED_BUSY, 0);
+	else if (!accept_client(server, device, id, reads))
+		refuse(server, id, KRIO_MEM_REFUSED_BUSY, errno);
 }
 
 static void handle_event(struct memory_server *server, struct rdma_cm_event *event)
