@@ -29,8 +29,10 @@ test-matrix: prerequisites
 test-here: all test-programs
 	@selftests/run here $(T:%='%')
 
+# An empty batch is the scan for leaks.
 soak: prerequisites
-	@$(GUEST) --guests 2 --timeout 86400 -- selftests/soak/soak.sh
+	@$(GUEST) $(if $(filter debug,$(K)),--test) --guests 2 --timeout 86400 -- \
+		sh -c 'selftests/soak/soak.sh && selftests/guest/batch'
 
 demo: prerequisites
 	@$(GUEST) -- selftests/guest/demo
