@@ -44,6 +44,8 @@ def krio(client: str, load: Workload, ios: int) -> str:
             f"-n {ios * load.record} -r {load.record} -q {load.depth} -th {load.threads} "
             f"--wait {load.wait} --wrap --warmup 0 --rounds 1 --json"
             + (" --engine io_uring" if client.startswith("stock-") else "")
+            # perftest reads the same bytes again and again, so its server's caches are warm.
+            + (f" --size {load.record * load.threads}" if client.startswith("mem-") else "")
             + (" --force" if load.op == "write" else ""))
 
 
