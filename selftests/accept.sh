@@ -16,7 +16,7 @@ at() {
 assert_accepted() {
 	local keys='memory window bound and invalidated'
 
-	[[ $RDMA != siw ]] || keys='no type 2 memory window'
+	has_memory_windows || keys='no type 2 memory window'
 	assert_json "$(at user ok) - [\"path-mtu\"] == ([$STEPS] | sort)"
 	assert_json "$(at kernel ok) - [\"path-mtu\"] == ([$STEPS] | sort)"
 	[[ ! $RDMA ]] || assert_match "$OUT" "32 reads, each registered and deregistered.* $keys"

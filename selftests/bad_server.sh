@@ -152,16 +152,18 @@ test_hang_up_in_bring_up() {
 	at_steps hang-up "$CUT_OFF" "${BRING_UP[@]}"
 }
 
-# siw's library does not say that a key was invalidated, so only its next use fails.
 test_bad_responses() {
-	local doing=${DOING[controller]}
-
-	[[ $RDMA != siw ]] || doing="($doing|${DOING[list]})"
 	refused "connect:unknown-id=${DOING[connect]}: .*not outstanding" \
 		"configure:repeat=not outstanding" \
 		"queues:short=${DOING[queues]}: .*response of 8 bytes" \
-		"list:long=${DOING[list]}: .*(error|closed)" \
-		"controller:invalidate=$doing: .*(invalidated|error|closed)"
+		"list:long=${DOING[list]}: .*(error|closed)"
+}
+
+# Soft devices without memory windows do not tell user space of an invalidation.
+test_an_invalidation_unasked() {
+	has_memory_windows || PATHS=(kernel)
+	refused "controller:invalidate=${DOING[controller]}: .*(invalidated|error|closed)" \
+		"read:invalidate=$AT_FAULT.*(invalidated|error|closed)"
 }
 
 test_absurd_data() {
@@ -176,13 +178,9 @@ test_another_version_of_mem() {
 }
 
 test_faults_under_load() {
-	local at_key=$AT_FAULT
-
-	[[ $RDMA != siw ]] || at_key=${AT_FAULT/16384/(16384|20480)}
 	refused "read:silence=$AT_FAULT.*did not answer" \
 		"read:unknown-id=$AT_FAULT.*not outstanding" \
 		"read:short=$AT_FAULT.*response of 8 bytes" \
-		"read:invalidate=$at_key.*(invalidated|error|closed)" \
 		read:{hang-up,long}"=$AT_FAULT.*(error|closed)"
 }
 

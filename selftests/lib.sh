@@ -54,6 +54,10 @@ need_module() {
 	[[ -d /sys/module/$1 ]] || modprobe -q "$@" || skip "the kernel has no $1"
 }
 
+has_memory_windows() {
+	[[ $(ibv_devinfo -v) == *MEM_WINDOW_TYPE_2* ]]
+}
+
 # For tests in which a client closes before it is accepted.
 need_sturdy_listener() {
 	[[ $RDMA != siw ]] || skip "siw frees its listener if a client leaves before it is accepted"
