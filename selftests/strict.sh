@@ -44,9 +44,9 @@ test_capsules_that_are_not_inline() {
 huge_mrs() {
 	local count=/sys/module/krio/parameters/huge_mrs
 
-	echo 0 > $count
+	echo 0 > "$count"
 	run krio run read seq "$TARGET" --verify --wait sleep -r 1m -q 3 -n 3m --buffer "$1"
-	OUT=$(< $count)
+	OUT=$(< "$count")
 }
 
 # Strict mode's copies would not be contiguous.
@@ -59,9 +59,9 @@ test_huge_pages_where_they_are_whole() {
 	defer sysctl -q vm.nr_hugepages=0
 	huge_mrs huge
 	((OUT >= 2)) || fail "two huge pages gave $OUT such MRs"
-	[[ $(< $transparent) =~ \[(.*)\] ]]
+	[[ $(< "$transparent") =~ \[(.*)\] ]]
 	defer eval "echo ${BASH_REMATCH[1]} > $transparent"
-	echo never > $transparent
+	echo never > "$transparent"
 	# Taking scattered pages for huge ones would be a violation.
 	huge_mrs host
 }
@@ -92,13 +92,13 @@ test_a_refused_queue_pair_is_asked_for_again_or_elsewhere() {
 
 	module_load
 	connect_as one "$TARGET" --keep-alive 1h
-	echo 1 > $fail_nth
+	echo 1 > "$fail_nth"
 	dd if=/dev/krio/one of=/dev/null bs=4k count=1 status=none
-	assert_eq "$(< $fail_nth)" 0 "the number of calls until the failure"
+	assert_eq "$(< "$fail_nth")" 0 "the number of calls until the failure"
 	connect_as two "nvme://$ADDR,$ADDR" --keep-alive 1h
-	echo 1 > $fail_nth
+	echo 1 > "$fail_nth"
 	run krio run read seq two --path pread -n 16k --verify --wait sleep
-	assert_eq "$(< $fail_nth)" 0 "the number of calls until the failure"
+	assert_eq "$(< "$fail_nth")" 0 "the number of calls until the failure"
 }
 
 test_each_verbs_call_fails() {
