@@ -193,13 +193,18 @@ has_reconnected() {
 	[[ $(krio show "$1" --json) =~ \"reconnects\":\ [1-9] ]]
 }
 
+# Older rxe fails the queue pair without telling either end.
+read_finds_a_reconnect() {
+	dd if="/dev/krio/$1" of=/dev/null bs=4k count=1 status=none && has_reconnected "$1"
+}
+
 test_a_pread_key_ends_with_its_call() {
 	misbehave 5000 read:late
 	connect_as late "nvme://$ADDR:5000" --keep-alive 1h
 	dd if=/dev/krio/late of=/dev/null bs=4k skip=4 count=1 status=none
 	expect 1 '' has_reconnected late
 	kill -USR1 "$SERVER"
-	wait_until 20 has_reconnected late
+	wait_until 20 read_finds_a_reconnect late
 }
 
 test_one_lie_costs_no_byte() {

@@ -9,8 +9,9 @@ BEGIN {
 		"|kmemleak: .*suspected|list_(add|del) corruption)"
 
 	# Excuse a report only if the stock driver causes it too, and only by its
-	# first line: excused["^WARNING: .* at FILE:[0-9]+ FUNCTION[+]"] = "why"
-	split("", excused)
+	# first line and the line before that.
+	excused["nvmet_tcp_io_work .* is flushing [^\n]*\nWARNING: .* check_flush_dependency[+]"] = \
+		"Linux 5.10's nvmet-tcp, when the stock driver connects"
 }
 
 function is_excused(line, signature) {
@@ -27,8 +28,9 @@ from != "" && index($0, from) {
 {
 	line = $0
 	sub(/^(\[[^]]*\] ?)+/, "", line)
-	if (found ? found < 150 : line ~ fault && !is_excused(line))
+	if (found ? found < 150 : line ~ fault && !is_excused(previous "\n" line))
 		report[++found] = $0
+	previous = line
 }
 
 END {

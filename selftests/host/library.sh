@@ -61,4 +61,14 @@ test_kernel_faults_are_found() {
 	done
 }
 
+test_only_one_signature_is_excused() {
+	local warning='[ 2.0] WARNING: CPU: 0 PID: 6 at kernel/workqueue.c:2620 check_flush_dependency+0x1'
+
+	printf '%s\n' '[ 1.0] workqueue: nvmet_tcp_io_work [nvmet_tcp] is flushing events:0x0' \
+		"$warning" > "$TMP/log"
+	run awk -f "$SELFTESTS/splats.awk" "$TMP/log"
+	sed -i 's/nvmet_tcp_io_work/close_work/' "$TMP/log"
+	expect 1 WARNING awk -f "$SELFTESTS/splats.awk" "$TMP/log"
+}
+
 run_tests "$@"
