@@ -2,9 +2,11 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -103,6 +105,16 @@ static bool has_poll_queues(dev_t device)
 	return has;
 }
 
+/* Outside a hole, ext4 refuses a direct read of one odd byte. */
+static bool ext4_caches(int fd)
+{
+	struct statfs about;
+	char byte;
+
+	return !fstatfs(fd, &about) && about.f_type == EXT4_SUPER_MAGIC &&
+	       sparse_find(fd, 0, 2) == NO_OFFSET && pread(fd, &byte, 1, 1) == 1;
+}
+
 /* Returns 0 if the file system would quietly use its cache. */
 static u32 direct_alignment(int fd)
 {
@@ -114,7 +126,7 @@ static u32 direct_alignment(int fd)
 		return about.stx_dio_offset_align > about.stx_dio_mem_align ?
 		       about.stx_dio_offset_align : about.stx_dio_mem_align;
 #endif
-	return SAFE_BLOCK_SIZE;
+	return ext4_caches(fd) ? 0 : SAFE_BLOCK_SIZE;
 }
 
 static int learn_shape(struct file_session *file, const struct stat *about)
