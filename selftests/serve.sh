@@ -84,7 +84,7 @@ test_null_gives_zeros_and_counts_reads() {
 	serve_start --null 1t --block-size 4k
 	stat=/sys/block/$(served '.device[5:]')/stat
 	# Debian clears every new page, which would hide the difference.
-	assert_eq "$(< "/sys/kernel/config/nullb/$(served '.device[5:]')/memory_backed")" 1
+	assert_eq "$(cat /sys/kernel/config/nullb/krio_*/memory_backed)" 1
 	connect rdma
 	cmp -n 64k "$STOCK_DEV" /dev/zero
 	read -ra before < "$stat"
@@ -192,14 +192,17 @@ identify() {
 }
 
 test_identity_follows_the_storage() {
-	local first
+	local first serial
 
 	random_file "$TMP/a"
 	ln -s a "$TMP/link"
 	serve_start "$TMP/a"
 	connect rdma
 	first="$(served .nqn) $(< "/sys/block/${STOCK_DEV#/dev/}/uuid")"
-	first+=" $(xargs < "/sys/class/nvme/$STOCK_CTRL/serial")"
+	read -r serial < "/sys/class/nvme/$STOCK_CTRL/serial"
+	# Linux 5.10's nvmet takes it for a number, and shows its bytes in reverse.
+	[[ $serial == "$(served .serial)" ]] || serial=$(fold -w2 <<< "$serial" | tac | tr -d '\n')
+	first+=" $serial"
 	stock_disconnect
 	serve_stop
 	identify "$TMP/link"
