@@ -79,7 +79,7 @@ test_ram_holds_the_pattern_on_both_transports() {
 }
 
 test_null_gives_zeros_and_counts_reads() {
-	local stat before after
+	local stat before after long=256k
 
 	serve_start --null 1t --block-size 4k
 	stat=/sys/block/$(served '.device[5:]')/stat
@@ -89,10 +89,12 @@ test_null_gives_zeros_and_counts_reads() {
 	cmp -n 64k "$STOCK_DEV" /dev/zero
 	read -ra before < "$stat"
 	dd if="$STOCK_DEV" of=/dev/null bs=4k count=20 iflag=direct status=none
-	dd if="$STOCK_DEV" of=/dev/null bs=256k count=3 iflag=direct status=none
+	# Linux 5.10's null_blk splits longer reads.
+	compgen -G '/sys/kernel/config/nullb/krio_*/max_sectors' > /dev/null || long=64k
+	dd if="$STOCK_DEV" of=/dev/null bs="$long" count=3 iflag=direct status=none
 	read -ra after < "$stat"
 	assert_eq $((after[0] - before[0])) 23 "the number of reads"
-	assert_eq $((after[2] - before[2])) $((20 * 8 + 3 * 512)) "the number of sectors"
+	assert_eq $((after[2] - before[2])) $((20 * 8 + 3 * ${long%k} * 2)) "the number of sectors"
 }
 
 test_delay_holds_each_read() {

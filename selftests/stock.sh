@@ -46,8 +46,12 @@ test_tcp_uses_only_tcp() {
 }
 
 test_says_whether_the_driver_was_polled() {
+	local polled=true
+
+	# Its multipath disks cannot be polled.
+	[[ $(uname -r) != 5.10.* ]] || polled=false
 	reads stock-rdma --wait poll --engine io_uring
-	assert_json '.results[0].poll_queues'
+	assert_json ".results[0].poll_queues == $polled"
 	reads stock-rdma --wait poll --engine libaio
 	assert_json '.results[0].poll_queues == false'
 	reads stock-tcp --wait poll --engine io_uring

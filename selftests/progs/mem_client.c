@@ -78,9 +78,14 @@ static int transfer(struct rdma_cm_id *id, struct ibv_mr *mr, bool write)
 	if ((write ? rdma_post_write : rdma_post_read)(id, NULL, mr->addr, mr->length, mr,
 						       IBV_SEND_SIGNALED,
 						       le64_to_cpu(offer.addr) + OFFSET,
-						       le32_to_cpu(offer.key)) ||
-	    rdma_get_send_comp(id, &wc) != 1)
+						       le32_to_cpu(offer.key)))
 		return fail(STATUS_CANNOT, "cannot post: %m");
+	/* Linux 5.10's rxe refuses an access without a word. */
+	for (int ms = 0; ibv_poll_cq(id->send_cq, 1, &wc) != 1; ms++) {
+		if (ms == 10000)
+			return fail(STATUS_FAULT, "failed: no completion came");
+		usleep(1000);
+	}
 	return wc.status ? fail(STATUS_FAULT, "failed: %s", ibv_wc_status_str(wc.status)) : 0;
 }
 

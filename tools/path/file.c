@@ -88,7 +88,7 @@ int file_create(const char *path, u64 size)
 
 /*
  * A partition's queue is its parent's. An NVMe multipath device may claim to
- * poll although its paths cannot, so theirs come first.
+ * poll although its paths cannot, or the reverse, so all must agree.
  */
 static bool has_poll_queues(dev_t device)
 {
@@ -99,8 +99,9 @@ static bool has_poll_queues(dev_t device)
 	snprintf(pattern, sizeof(pattern),
 		 "/sys/dev/block/%u:%u/{,../}{device/nvme*/nvme*c*n*/,}queue/io_poll",
 		 major(device), minor(device));
-	has = !glob(pattern, GLOB_BRACE, NULL, &flags) &&
-	      !strcmp(sys_line("%s", flags.gl_pathv[0]).s, "1");
+	has = !glob(pattern, GLOB_BRACE, NULL, &flags);
+	for (size_t i = 0; has && i < flags.gl_pathc; i++)
+		has = !strcmp(sys_line("%s", flags.gl_pathv[i]).s, "1");
 	globfree(&flags);
 	return has;
 }
