@@ -42,8 +42,11 @@ static int charge(struct krio_region *region)
 	return 0;
 }
 
+/* What stays pinned stays counted. */
 static void uncharge(struct krio_region *region)
 {
+	if (region->exposed)
+		return;
 	atomic64_sub(region->page_count, &krio_pinned_pages);
 	atomic64_sub(region->page_count, &region->mm->pinned_vm);
 	mmdrop(region->mm);

@@ -149,6 +149,35 @@ test_a_measurement_says_that_it_saw_a_reconnect() {
 	assert_json '.results[0] | .reconnects > 0 and .retries > 0 and .errors == 0'
 }
 
+# queues_in_use NUMBER: on the only rail
+queues_in_use() {
+	[[ $(krio show "$LANE" --json) =~ \"queues\":\ $1,[[:space:]]+\"counters ]]
+}
+
+test_a_queue_left_over_by_a_smaller_grant_waits_for_another() {
+	local LANE=fewer NQN=nqn.2027-01.test:fewer first second
+	local limit=/sys/kernel/config/nvmet/subsystems/$NQN/attr_qid_max
+
+	serve_start --ram 1m --nqn "$NQN"
+	[[ -e $limit ]] || skip "this nvmet cannot limit its queues"
+	connect_as "$LANE" "$TARGET" --queues 2 --fail-after 10m
+	spawn krio run read rand "$LANE" --time 1h --wait sleep
+	first=$PID
+	wait_until 30 is_reading
+	spawn krio run read rand "$LANE" --time 1h --wait sleep --json > "$TMP/json"
+	second=$PID
+	wait_until 30 queues_in_use 2
+	echo 1 > "$limit"
+	wait_until 30 reconnects_past 0
+	wait_until 30 queues_in_use 1
+	stop "$first" INT
+	run krio stats "$LANE" --reset
+	wait_until 30 is_reading
+	stop "$second" INT
+	OUT=$(< "$TMP/json")
+	assert_json '.results[0] | .reconnects == 1 and .errors == 0'
+}
+
 test_ctrl_c_in_an_outage_is_no_io_error() {
 	idle_lane
 	spawn krio run read rand "$LANE" --time 1h --wait sleep --json > "$TMP/json" 2> "$TMP/log"

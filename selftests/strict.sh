@@ -66,24 +66,73 @@ test_huge_pages_where_they_are_whole() {
 	huge_mrs host
 }
 
+drop_connections() {
+	local NQN link
+
+	for link in /sys/kernel/config/nvmet/ports/*/subsystems/*; do
+		NQN=${link##*/}
+		port_close "${link%/subsystems/*}"
+		port_open "${link%/subsystems/*}"
+	done
+}
+
 test_a_buffer_that_the_device_refuses_fails_alone() {
-	local LANE=refusing port=(/sys/kernel/config/nvmet/ports/*/subsystems/*) NQN link
+	local LANE=refusing
 
 	module_load
 	connect_as "$LANE" "$TARGET"
 	spawn krio run read rand "$LANE" --time 1h -r 20k --wait sleep 2> "$TMP/error"
 	wait_until 30 is_reading
 	echo 5 > /sys/module/krio/parameters/refuse_mr_pages
-	for link in "${port[@]}"; do
-		NQN=${link##*/}
-		port_close "${link%/subsystems/*}"
-		port_open "${link%/subsystems/*}"
-	done
+	drop_connections
 	await "$PID"
 	assert_eq "$STATUS" 1 "the run's exit status"
 	assert_match "$(< "$TMP/error")" 'failed: registering memory'
 	expect 3 'RDMA device is out of memory' prlimit --memlock=8388608 krio run read seq "$LANE" -r 20k
 	run krio run read seq "$LANE" -n 64k -r 8k --verify --wait sleep
+}
+
+# The buffer's 32 MRs take more than three keep-alive timeouts.
+test_slow_registration_keeps_the_connection_alive() {
+	local LANE=slow
+
+	module_load max_mr_pages=4
+	connect_as "$LANE" "$TARGET" --keep-alive "$KEEP_ALIVE"
+	spawn krio run read rand "$LANE" --time 1h -r 16k -q 32 --wait sleep
+	wait_until 30 is_reading
+	echo $((KEEP_ALIVE * 100)) > /sys/module/krio/parameters/mr_delay_ms
+	drop_connections
+	wait_until 30 reconnects_past 0
+	wait_until 30 shows ', live'
+	run krio stats "$LANE" --reset
+	wait_until 30 is_reading
+}
+
+pinned_pages() {
+	awk '/^nr_foll_pin_acquired/ { n += $2 } /^nr_foll_pin_released/ { n -= $2 } END { print n }' \
+		/proc/vmstat
+}
+
+# The key is in fact dead, so forcing the module out is safe.
+test_memory_stays_pinned_if_its_key_cannot_be_ended() {
+	local before
+
+	[[ ! -e /sys/kernel/debug/kmemleak ]] || skip "it leaks on purpose"
+	module_load strict=0
+	defer rmmod --force krio
+	connect_as stuck "$TARGET"
+	sysctl -q vm.stat_refresh=1
+	before=$(pinned_pages)
+	echo 1 > /sys/module/krio/parameters/fail_dereg
+	run krio run read seq stuck -n 64k -r 64k --wait sleep
+	echo 0 > /sys/module/krio/parameters/fail_dereg
+	run krio disconnect stuck
+	sysctl -q vm.stat_refresh=1
+	assert_eq $(($(pinned_pages) - before)) 16 "the number of pages left pinned"
+	run krio show --json
+	assert_match "$OUT" '"pinned_bytes": 65536'
+	assert_match "$(dmesg | tail)" 'could not end a key'
+	expect 1 'in use' rmmod krio
 }
 
 # The first call to ib_core that fails is the new queue pair's.

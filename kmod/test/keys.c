@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Strict mode's MRs: when each key is alive, and what it reaches. */
+#include <linux/delay.h>
 #include <linux/hashtable.h>
 
 #include "model.h"
@@ -68,6 +69,8 @@ struct ib_mr *krio_strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 p
 
 	if (krio_inject_failure() || pages == READ_ONCE(krio_refuse_mr_pages))
 		return ERR_PTR(-ENOMEM);
+	if (READ_ONCE(krio_mr_delay_ms))
+		msleep(krio_mr_delay_ms);
 	if (!krio_is_strict(pd->device))
 		return ib_alloc_mr(pd, type, pages);
 	if (VIOLATION(pages > min(krio_max_mr_pages, pd->device->attrs.max_fast_reg_page_list_len),
@@ -143,7 +146,7 @@ int krio_strict_dereg_mr(struct ib_mr *mr)
 		kfree(model);
 	}
 	mutex_unlock(&krio_model_lock);
-	return ib_dereg_mr(mr);
+	return ib_dereg_mr(mr) ?: READ_ONCE(krio_fail_dereg) ? -EIO : 0;
 }
 
 void krio_key_register(const struct ib_qp *qp, const struct ib_reg_wr *wr)

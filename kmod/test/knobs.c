@@ -49,6 +49,14 @@ unsigned int krio_refuse_mr_pages = UINT_MAX;
 module_param_named(refuse_mr_pages, krio_refuse_mr_pages, uint, 0600);
 MODULE_PARM_DESC(refuse_mr_pages, "allocating an MR of this many pages fails");
 
+unsigned int krio_mr_delay_ms;
+module_param_named(mr_delay_ms, krio_mr_delay_ms, uint, 0600);
+MODULE_PARM_DESC(mr_delay_ms, "how long allocating an MR takes");
+
+bool krio_fail_dereg;
+module_param_named(fail_dereg, krio_fail_dereg, bool, 0600);
+MODULE_PARM_DESC(fail_dereg, "freeing an MR reports a failure");
+
 DEFINE_MUTEX(krio_model_lock);
 
 u64 krio_planted_cycles(unsigned int stage)

@@ -29,7 +29,8 @@ struct piece {
 extern struct mutex krio_model_lock;
 extern u32 krio_qps_destroyed;
 extern unsigned int krio_max_wr, krio_max_sge, krio_max_inline, krio_max_mr_pages;
-extern unsigned int krio_huge_mrs, krio_refuse_mr_pages;
+extern unsigned int krio_huge_mrs, krio_refuse_mr_pages, krio_mr_delay_ms;
+extern bool krio_fail_dereg;
 
 /* Warns, and returns NULL, unless one piece holds all of these bytes. */
 struct piece *krio_piece_at(u64 addr, u64 size);
