@@ -123,6 +123,7 @@ static int send_connect(struct krio_rail *rail, struct krio_qp *qp, struct krio_
 	mutex_unlock(&channel->lock);
 
 	error = execute(rail, channel, &rail->connect.req, fault);
+	WRITE_ONCE(qp->refused, !error && rail->connect.req.error);
 
 	mutex_lock(&channel->lock);
 	krio_channel_forget(channel);
@@ -134,6 +135,7 @@ static int send_connect(struct krio_rail *rail, struct krio_qp *qp, struct krio_
 /*
  * Connects one more I/O queue pair. It stays in the pool for as long as the
  * association lasts, since NVMe lets a server end that with any of its queues.
+ * One whose Connect is refused never was a queue.
  */
 struct krio_qp *krio_admin_add_queue(struct krio_rail *rail, struct krio_fault *fault)
 {
@@ -150,7 +152,7 @@ struct krio_qp *krio_admin_add_queue(struct krio_rail *rail, struct krio_fault *
 			error = send_connect(rail, qp, fault);
 	}
 	if (error) {
-		if (qp->established)
+		if (qp->established && !qp->refused)
 			krio_rail_fail(rail, fault);
 		krio_qp_free(qp);
 		return NULL;

@@ -304,11 +304,13 @@ void krio_conn_reset_stats(struct krio_conn *conn)
 	for (i = 0; i < conn->rail_count; i++)
 		conn->rails[i]->counters = (struct krio_counters){ };
 	list_for_each_entry(channel, &conn->channels, node) {
+		struct krio_rail *rail = channel->qp ? channel->qp->rail : conn->rails[0];
+
 		mutex_lock(&channel->lock);
-		if (!channel->for_run)
+		if (channel->for_run)
+			krio_counters_merge(&rail->counters, &channel->counters);
+		else
 			memset(channel->stats, 0, size);
-		else if (channel->qp)
-			krio_counters_merge(&channel->qp->rail->counters, &channel->counters);
 		mutex_unlock(&channel->lock);
 	}
 }

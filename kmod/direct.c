@@ -53,11 +53,6 @@ static void try_to_issue(struct chunk *chunk, struct krio_qp *qp)
 		finish(chunk, error ? error : -EINTR);
 		return;
 	}
-	/* An earlier try has lost the pages to a key that would not die. */
-	if (unlikely(req->io.length && !chunk->view.count)) {
-		finish(chunk, -EIO);
-		return;
-	}
 	if (unlikely(!qp || krio_hold_blocks(channel->queue.hold, &req->io, now))) {
 		if (!stalled)
 			req->stalled = now;
@@ -88,6 +83,9 @@ static void try_to_close(struct chunk *chunk, struct krio_qp *qp)
 	if (chunk->view.window)
 		return;
 	chunk->phase = FINISHED;
+	/* Pages lost to a key that would not die were never unmapped, and so never synced. */
+	if (unlikely(req->io.length && !chunk->view.count))
+		req->error = -EIO;
 	if (req->error != -EAGAIN)
 		return;
 	if (krio_cycles() - req->stalled < krio_ms_to_cycles(chunk->channel->conn->fail_after_ms))

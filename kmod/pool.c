@@ -72,23 +72,23 @@ static int attach_to(struct krio_channel *channel, struct krio_rail *rail)
 }
 
 /*
- * Tries each rail that has room, the best first. Returns a working rail's
- * refusal if there was one, or else -ENOLINK: recovery will bring a rail back.
+ * Tries each rail that has room and no bit in @tried, the best first, and sets
+ * the bits of those that give nothing. Returns a working rail's refusal if there
+ * was one, or else -ENOLINK: recovery will bring a rail back.
  */
-static int attach(struct krio_channel *channel) __must_hold(&channel->conn->lock)
+static int attach(struct krio_channel *channel, u32 *tried) __must_hold(&channel->conn->lock)
 {
 	struct krio_rail *rail;
 	int result = -ENOLINK;
-	u32 tried = 0;
 
-	while ((rail = choose_rail(channel->conn, channel->cpu, tried))) {
+	while ((rail = choose_rail(channel->conn, channel->cpu, *tried))) {
 		int error = attach_to(channel, rail);
 
 		if (!error)
 			return 0;
 		if (!krio_rail_failed(rail))
 			result = error;
-		tried |= BIT(rail->index);
+		*tried |= BIT(rail->index);
 	}
 	return result;
 }
@@ -101,17 +101,19 @@ void krio_pool_resume(struct krio_conn *conn)
 		mod_delayed_work(krio_wq, &conn->attach_work, 0);
 }
 
+/* A refusal can take seconds, so a rail that gives one is not asked again in this pass. */
 void krio_pool_attach_work(struct work_struct *work)
 {
 	struct krio_conn *conn = container_of(to_delayed_work(work), struct krio_conn, attach_work);
 	struct krio_channel *channel;
+	u32 tried = 0;
 	int error = 0;
 
 	mutex_lock(&conn->lock);
 	list_for_each_entry(channel, &conn->channels, node)
 		if (!error && !channel->qp && !conn->closed)
-			error = attach(channel);
-	if (error && error != -ENOLINK)
+			error = attach(channel, &tried);
+	if (error && tried)
 		queue_delayed_work(krio_wq, &conn->attach_work, msecs_to_jiffies(ATTACH_RETRY_MS));
 	mutex_unlock(&conn->lock);
 }
@@ -122,6 +124,7 @@ static struct krio_channel *open_channel(struct krio_conn *conn, int cpu, bool i
 {
 	struct krio_rail *rail = choose_rail(conn, cpu, 0);
 	struct krio_channel *channel;
+	u32 tried = 0;
 	int error;
 
 	if (conn->closed)
@@ -131,7 +134,7 @@ static struct krio_channel *open_channel(struct krio_conn *conn, int cpu, bool i
 	channel = krio_channel_alloc(conn, cpu, rail ? rail->numa_node : NUMA_NO_NODE, true);
 	if (!channel)
 		return ERR_PTR(-ENOMEM);
-	error = attach(channel);
+	error = attach(channel, &tried);
 	if (error && error != -ENOLINK) {
 		if (!insist) {
 			krio_channel_free(channel);

@@ -24,6 +24,9 @@ static int cm_event(struct rdma_cm_id *cm, struct rdma_cm_event *event)
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
+		if (READ_ONCE(qp->refused))
+			break;
+		fallthrough;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
 	case RDMA_CM_EVENT_ADDR_CHANGE:
 		krio_handshake_failed(qp->rail->conn->config.protocol, &answer, &fault);
@@ -268,7 +271,7 @@ static int create_qp(struct krio_qp *qp, u32 inline_bytes)
 	int error = rdma_create_qp(qp->cm, qp->rail->pd, &attr);
 
 	link->wire.qp = qp->cm->qp;
-	link->wire.can_inline = inline_bytes;
+	link->wire.can_inline = inline_bytes && attr.cap.max_inline_data >= inline_bytes;
 	return error;
 }
 
@@ -290,7 +293,7 @@ static int create(struct krio_qp *qp, struct krio_fault *fault)
 	error = alloc_rings(qp);
 	if (!error)
 		error = create_cq(qp);
-	/* Only trying tells whether a device can inline a capsule. */
+	/* Only trying tells whether a device can inline a capsule: it refuses, or grants less. */
 	if (!error && (!rail->limits.may_inline || create_qp(qp, sizeof(*link->capsules))))
 		error = create_qp(qp, 0);
 	if (error)

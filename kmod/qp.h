@@ -20,6 +20,7 @@ struct krio_qp {
 	struct krio_cm_answer answer;
 	bool answered;
 	bool established;
+	bool refused;			/* by the server, so its end is not the rail's */
 	u16 qid;
 };
 

@@ -49,9 +49,8 @@ static inline void krio_device_limits(const struct ib_device *device, struct kri
 			   PAGE_SHIFT;
 	/* Few kernel clients inline, and bnxt_re, for one, then sends nothing. */
 	limits->may_inline = mlx5_or_irdma || krio_device_is_soft(device);
-	/* A driver may offer a page size to user MRs alone. These three pass it on for any. */
-	limits->huge_pages = (mlx5_or_irdma || driver == RDMA_DRIVER_BNXT_RE) &&
-			     device->attrs.page_size_cap & KRIO_HUGE_PAGE;
+	/* A driver may offer a page size and honour it for user MRs alone, as older bnxt_re does. */
+	limits->huge_pages = mlx5_or_irdma && device->attrs.page_size_cap & KRIO_HUGE_PAGE;
 	krio_strict_limits(limits);
 }
 

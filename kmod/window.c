@@ -150,7 +150,7 @@ void krio_windows_free(struct krio_qp *qp)
 		struct krio_window *window = &qp->windows->window[i];
 		bool dead = !window->mr || krio_mr_free(window->mr);
 
-		if (window->view && dead) {
+		if (window->view && (dead || window->keyless)) {
 			unmap(qp, window);
 		} else if (window->view) {
 			window->view->count = 0;

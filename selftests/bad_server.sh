@@ -207,6 +207,14 @@ test_a_pread_key_ends_with_its_call() {
 	wait_until 20 read_finds_a_reconnect late
 }
 
+test_a_refused_queue_leaves_the_others() {
+	misbehave 5000 io-connect:busy
+	connect_as busy "nvme://$ADDR:5000" --queues 2
+	expect 3 "${DOING[io-connect]}" krio run read seq busy "${LOAD[@]}" -th 2
+	run krio run read seq busy "${LOAD[@]}"
+	expect 1 '' has_reconnected busy
+}
+
 test_one_lie_costs_no_byte() {
 	local cases=(read:{unknown-id,repeat,short,long,invalidate,hang-up,after}:once) i
 

@@ -52,7 +52,7 @@ int krio_strict_create_qp(struct rdma_cm_id *cm, struct ib_pd *pd, struct ib_qp_
 		return -ENOMEM;
 	if (!krio_is_strict(pd->device))
 		return rdma_create_qp(cm, pd, attr);
-	if (cap.max_inline_data > krio_max_inline ||
+	if ((cap.max_inline_data && !krio_max_inline) ||
 	    VIOLATION(max(cap.max_send_wr, cap.max_recv_wr) >
 		      min_t(u32, krio_max_wr, pd->device->attrs.max_qp_wr) ||
 		      cap.max_send_sge > krio_max_sge, "a queue pair beyond the device's limits"))
@@ -63,6 +63,9 @@ int krio_strict_create_qp(struct rdma_cm_id *cm, struct ib_pd *pd, struct ib_qp_
 		kvfree(model);
 		return error;
 	}
+	/* A device with some room for inline data grants what it has, as i40iw does. */
+	cap.max_inline_data = min(cap.max_inline_data, krio_max_inline);
+	attr->cap.max_inline_data = cap.max_inline_data;
 	model->qp = cm->qp;
 	model->cap = cap;
 	mutex_lock(&krio_model_lock);

@@ -22,6 +22,7 @@
 #define FAULT_OFFSET	16384
 #define BLOCK_SHIFT	9
 #define DEPTH		32
+#define CONNECT_BUSY	0x181
 #define IN_CAPSULE	1024
 #define MAX_DATA	(MODEL_PAGE << 4)
 
@@ -42,6 +43,7 @@ struct client {
 	struct rdma_cm_id *id;
 	struct ibv_mr *mr;
 	bool io;
+	bool first_io;
 	u8 capsules[2 * DEPTH][64 + IN_CAPSULE];
 	__le64 response[4];
 	u8 data[MAX_DATA];
@@ -202,6 +204,8 @@ static bool take_capsule(struct client *client, const u8 *capsule, u32 length)
 		poll(NULL, 0, 100);
 	if (is(fault, "silence") || is(fault, "hang-up"))
 		return is(fault, "silence");
+	if (is(fault, "busy") && !client->first_io)
+		return respond(client, &command, CONNECT_BUSY, 0, "");
 	return trespass(client, &command, fault) && execute(client, &command, capsule, fault);
 }
 
@@ -220,6 +224,7 @@ static bool shake_hands(struct client *client)
 	const char *fault;
 
 	client->io = bytes[0] == 0 && (bytes[2] || bytes[3]);
+	client->first_io = bytes[2] == 1 && !bytes[3];
 	if (!model_is_zero(bytes + 10, request->private_data_len > 10 ?
 			   request->private_data_len - 10 : 0))
 		complain(client, "bytes in the private data");

@@ -171,9 +171,9 @@ static bool create_qp(struct pair *pair, u32 inline_bytes)
 		.qp_type = IBV_QPT_RC,
 	};
 
-	link->wire.can_inline = inline_bytes;
 	if (!rdma_create_qp(pair->cm, pair->association->pd, &attr))
 		link->wire.qp = pair->cm->qp;
+	link->wire.can_inline = inline_bytes && attr.cap.max_inline_data >= inline_bytes;
 	return link->wire.qp;
 }
 
