@@ -18,7 +18,8 @@ test_every_io_is_counted_and_staged() {
 
 	for path in "${PATHS[@]}"; do
 		for wait in poll sleep; do
-			run krio run rw rand ram -n 1m -r 16k -th 2 --verify --path "$path" --wait "$wait" --json
+			run krio run rw rand ram -n 1m -r 16k -th 2 --verify --force --path "$path" \
+				--wait "$wait" --json
 			assert_json ".results[0] | .path == \"$path\" and .ios == 64 and .errors == 0"
 			assert_json '.results[0] | [.stages[].mean_ns] as $s | ($s | length) == 5 and
 				($s | min) >= 0 and (($s | add) - .latency_ns.mean | fabs) < 1'
@@ -53,18 +54,22 @@ test_pread_does_not_count_the_io_of_others() {
 }
 
 test_the_slowest_and_the_trace_have_every_stage() {
-	local path
+	local path cpu=$(($(nproc) - 1))
 
 	for path in kernel app; do
-		run krio run read rand ram -n 80k --cpus 1 --wait sleep --path "$path" --slowest 2 \
+		run krio run read rand ram -n 80k --cpus "$cpu" --wait sleep --path "$path" --slowest 2 \
 			--trace "$TMP/trace" --json
 		assert_json '.results[0] | .latency_ns.max - .slowest[0].latency_ns | fabs < 1'
-		assert_json '.results[0].slowest[] | .cpu == 1 and (.stage_ns | length) == 5 and
+		assert_json '.results[0].slowest[] | .cpu == '"$cpu"' and (.stage_ns | length) == 5 and
 			((.stage_ns | add) - .latency_ns | fabs) < 1'
 		OUT=$(< "$TMP/trace")
 		assert_json '[.traceEvents[] | select(.ph == "b")] | group_by(.id2) | length == 20,
 			(.[] | map(.name) | join(" ") == "read queue prepare post remote deliver")'
 	done
+}
+
+test_a_cpu_that_is_not_there_is_named() {
+	expect 3 'CPU 63 is not online' krio run read rand ram -n 8k -th 2 --cpus 0,63
 }
 
 test_the_module_sees_the_same_reads() {
@@ -83,7 +88,7 @@ test_dmabuf() {
 
 	[[ -e /dev/udmabuf ]] || skip "the kernel has no udmabuf"
 	for path in kernel app bounce; do
-		run krio run rw seq ram -n 1m -r 64k -q 4 --verify --buffer dmabuf --path "$path"
+		run krio run rw seq ram -n 1m -r 64k -q 4 --verify --force --buffer dmabuf --path "$path"
 	done
 	expect 3 'ordinary pages' krio run read seq ram -n 1m --buffer dmabuf --path pread
 }

@@ -127,6 +127,16 @@ int cpus_choose(const struct endpoint *endpoint, u32 threads, struct cpu_list *c
 	return 0;
 }
 
+/* Only an online CPU has a topology. */
+int cpus_check(const struct cpu_list *cpus)
+{
+	for (u32 i = 0; i < cpus->count; i++)
+		if (!sys_line(CPU_FOLDER "/topology/core_id", cpus->cpu[i]).s[0])
+			return fail(STATUS_CANNOT, "CPU %d is not online; choose others with --cpus",
+				    cpus->cpu[i]);
+	return 0;
+}
+
 bool cpus_can_poll(const struct cpu_list *cpus, u32 threads)
 {
 	return cpus->count >= threads && sysconf(_SC_NPROCESSORS_ONLN) > threads;

@@ -18,6 +18,9 @@ void cpus_format(const struct cpu_list *cpus, char *text, size_t size);
 /* Gives each thread a core of its own near the rails, while there are enough. */
 int cpus_choose(const struct endpoint *endpoint, u32 threads, struct cpu_list *cpus);
 
+/* Refuses a list that the user gave, if it names a CPU that is not online. */
+int cpus_check(const struct cpu_list *cpus);
+
 /* Whether each thread has its own CPU, with one left for everything else. */
 bool cpus_can_poll(const struct cpu_list *cpus, u32 threads);
 

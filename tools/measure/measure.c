@@ -147,16 +147,14 @@ static int prepare(struct campaign *campaign, struct trial *trial)
 static int place_threads(struct campaign *campaign)
 {
 	struct workload *workload = &campaign->bench.workload;
+	int status;
 
-	if (!workload->cpus.count) {
-		int status = cpus_choose(&campaign->trials[0].endpoint, workload->threads,
-					 &workload->cpus);
-
-		if (status)
-			return status;
-	}
 	if (workload->cpus.count > workload->threads)
 		workload->cpus.count = workload->threads;
+	status = workload->cpus.count ? cpus_check(&workload->cpus) :
+		 cpus_choose(&campaign->trials[0].endpoint, workload->threads, &workload->cpus);
+	if (status)
+		return status;
 	if (workload->wait == WAIT_DEFAULT)
 		workload->wait = cpus_can_poll(&workload->cpus, workload->threads) ? WAIT_POLL :
 										     WAIT_SLEEP;
