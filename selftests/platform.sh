@@ -20,7 +20,7 @@ test_verified_io() {
 	note "$(uname -mr)"
 	for path in kernel bypass app pread; do
 		for record in 12k 192k; do
-			run krio run rw rand "$RAM" -n 768k -r "$record" --verify --wait sleep \
+			run krio run rw rand "$RAM" -n 768k -r "$record" --verify --force --wait sleep \
 				--path "$path" --json
 			assert_json ".results[0] | .path == \"$path\" and .bytes == 786432 and .errors == 0"
 		done

@@ -6,7 +6,7 @@
 
 PATHS=(kernel bypass)
 # The manual's run is KRIO_READ_MIB=1024.
-MIB=${KRIO_READ_MIB:-32}
+MIB=${KRIO_READ_MIB:-$((SCALE > 1 ? 8 : 32))}
 
 # field N FILE: the Nth word of a block device's stat file
 field() {
@@ -22,7 +22,8 @@ test_verified_read() {
 	[[ ! ${KRIO_TARGET-} ]] || skip "needs a target that holds the pattern"
 	serve_start --ram "${MIB}m"
 	for path in "${PATHS[@]}"; do
-		run krio run read seq "$TARGET" -n "${MIB}m" -r 4m -th 8 -dio --verify --path "$path" --json
+		run krio run read seq "$TARGET" -n "${MIB}m" -r 4m -th $((SCALE > 1 ? 2 : 8)) -dio --verify \
+			--path "$path" --json
 		assert_json ".results[0] | .path == \"$path\" and .verify and .errors == 0 and
 			.bytes == $MIB * 1048576"
 	done

@@ -19,12 +19,12 @@ exercise() {
 	local load
 
 	module_load "$@"
-	for load in 'kernel -r 64k -q 4 -n 1m' 'app -r 1k -q 40 -n 400k' 'pread -r 4k -th 3 -n 120k' \
-		    'pread -r 128k -n 512k'; do
+	for load in 'kernel -r 64k -q 4 -n 1m' 'app -r 1k -q 40 -n 400k --force' \
+		    'pread -r 4k -th 3 -n 120k --force' 'pread -r 128k -n 512k --force'; do
 		# shellcheck disable=SC2086 # the words are options
 		run krio run rw rand "$TARGET" --verify --wait sleep --size 1m --path $load
 	done
-	run krio run rw rand "$MEMORY" -r 7 -q 5 -n 700 --verify --wait sleep
+	run krio run rw rand "$MEMORY" -r 7 -q 5 -n 700 --force --verify --wait sleep
 	run krio run rw rand "$MEMORY" -r 50000 -q 2 -n 500000 --verify --wait sleep
 }
 

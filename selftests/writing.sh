@@ -18,7 +18,7 @@ test_each_path_lays_the_pattern_that_another_checks() {
 	for path in kernel bypass app pread bounce; do
 		run krio run write seq "$TARGET" --offset "${offset}k" -n 64k -r 2k -th 2 --verify --path "$path"
 		run krio run write strided "$TARGET" --offset $((offset + 64))k -n 448k -r 64k -th 2 \
-			--verify --path "$path"
+			--verify --force --path "$path"
 		((offset += 512))
 	done
 	run krio run read seq "$TARGET" -n "${offset}k" -r 512k --verify --path bypass
@@ -70,7 +70,7 @@ test_memory_from_one_byte_up() {
 
 	serve_start --memory 1m --writable
 	for path in kernel bypass app; do
-		run krio run rw rand "$TARGET" -n 64 -r 1 -q 3 --verify --path "$path" --wait sleep
+		run krio run rw rand "$TARGET" -n 64 -r 1 -q 3 --force --verify --path "$path" --wait sleep
 		run krio run rw seq "$TARGET" --offset 3 -n 900009 -r 100001 -th 2 --verify --path "$path" --json
 		assert_json '.results[0] | .ios == 9 and .errors == 0'
 	done

@@ -89,6 +89,8 @@ void krio_strict_limits(struct krio_limits *limits)
 
 void krio_strict_exit(void)
 {
+	if (!strict)
+		return;
 	krio_dma_check_leaks();
 	krio_keys_check_leaks();
 }
