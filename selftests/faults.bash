@@ -123,6 +123,13 @@ is_reading() {
 	[[ $(krio stats "$LANE" --json) =~ \"read\":\ \{[[:space:]]+\"ios\":\ [1-9] ]]
 }
 
+# By the kernel's own count.
+pinned_pages() {
+	sysctl -q vm.stat_refresh=1
+	awk '/^nr_foll_pin_acquired/ { n += $2 } /^nr_foll_pin_released/ { n -= $2 } END { print n }' \
+		/proc/vmstat
+}
+
 port_close() {
 	rm "$1/subsystems/$NQN"
 }

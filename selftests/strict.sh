@@ -108,11 +108,6 @@ test_slow_registration_keeps_the_connection_alive() {
 	wait_until 30 is_reading
 }
 
-pinned_pages() {
-	awk '/^nr_foll_pin_acquired/ { n += $2 } /^nr_foll_pin_released/ { n -= $2 } END { print n }' \
-		/proc/vmstat
-}
-
 # The key is in fact dead, so forcing the module out is safe.
 test_memory_stays_pinned_if_its_key_cannot_be_ended() {
 	local before
@@ -121,13 +116,11 @@ test_memory_stays_pinned_if_its_key_cannot_be_ended() {
 	module_load strict=0
 	defer rmmod --force krio
 	connect_as stuck "$TARGET"
-	sysctl -q vm.stat_refresh=1
 	before=$(pinned_pages)
 	echo 1 > /sys/module/krio/parameters/fail_dereg
 	run krio run read seq stuck -n 64k -r 64k --wait sleep
 	echo 0 > /sys/module/krio/parameters/fail_dereg
 	run krio disconnect stuck
-	sysctl -q vm.stat_refresh=1
 	assert_eq $(($(pinned_pages) - before)) 16 "the number of pages left pinned"
 	run krio show --json
 	assert_match "$OUT" '"pinned_bytes": 65536'

@@ -38,13 +38,8 @@ lane() {
 	note "$LANE: $OUT acknowledged writes, all present"
 }
 
-pins_outstanding() {
-	awk '/^nr_foll_pin_acquired/ { n += $2 } /^nr_foll_pin_released/ { n -= $2 } END { print n }' \
-		/proc/vmstat
-}
-
 no_page_is_pinned() {
-	(($(pins_outstanding) == 0))
+	(($(pinned_pages) == 0))
 }
 
 test_soak() {
