@@ -39,11 +39,14 @@ expecting_other() {
 	perl -0777 -pe 's/.{8}('"$1"'\0{8})/pack("Q", 1) . $1/se or die' "$BUILT" > "$MODULE"
 }
 
+# As sign-file does; that of another release's kernel does not run here.
 sign_with_own_key() {
-	openssl req -x509 -nodes -newkey rsa:1024 -subj /CN=Stranger -outform DER \
-		-keyout "$TMP/key" -out "$TMP/certificate"
-	"/lib/modules/$RELEASE/build/scripts/sign-file" sha256 "$TMP/key" "$TMP/certificate" \
-		"$BUILT" "$MODULE"
+	openssl req -x509 -nodes -newkey rsa:1024 -subj /CN=Stranger -keyout "$TMP/key" \
+		-out "$TMP/certificate"
+	openssl cms -sign -binary -noattr -nocerts -md sha256 -outform DER -in "$BUILT" \
+		-signer "$TMP/certificate" -inkey "$TMP/key" |
+		perl -0777 -pe '$_ .= pack("x2 C x5 N", 2, length) . "~Module signature appended~\n"' |
+		cat "$BUILT" - > "$MODULE"
 }
 
 test_no_module_for_this_kernel() {
