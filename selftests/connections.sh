@@ -180,7 +180,7 @@ test_module_for_another_ib_core() {
 	folder=kmod/$(uname -r)
 	cp "$KRIO_BUILD/krio" "$TMP"
 	expect 3 'no krio module for kernel' "$TMP/krio" connect "$RAM" --name a
-	grep -q modversions "$KRIO_BUILD/$folder/krio.ko" || skip "the kernel has no symbol versions"
+	need_symbol_versions
 	assert_match "$(krio check || true)" 'krio.ko matches the installed ib_core'
 	mkdir -p "$TMP/$folder"
 	perl -0777 -pe 's/.{8}(__ib_alloc_pd\0{8})/pack("Q", 1) . $1/se' \

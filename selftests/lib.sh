@@ -54,6 +54,10 @@ need_module() {
 	[[ -d /sys/module/$1 ]] || modprobe -q "$@" || skip "the kernel has no $1"
 }
 
+need_symbol_versions() {
+	[[ $(modinfo -F vermagic ib_core) == *modversions* ]] || skip "the kernel has no symbol versions"
+}
+
 has_memory_windows() {
 	[[ $(ibv_devinfo -v) == *MEM_WINDOW_TYPE_2* ]]
 }

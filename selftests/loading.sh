@@ -36,6 +36,7 @@ check_says() {
 
 # expecting_other SYMBOL: the module, as if built against another version of SYMBOL
 expecting_other() {
+	need_symbol_versions
 	perl -0777 -pe 's/.{8}('"$1"'\0{8})/pack("Q", 1) . $1/se or die' "$BUILT" > "$MODULE"
 }
 
@@ -89,6 +90,7 @@ test_not_root() {
 test_rdma_stack_is_missing_or_broken() {
 	local file
 
+	need_symbol_versions
 	cp "$BUILT" "$MODULE"
 	file=$(modinfo -n rdma_cm)
 	rmmod rdma_ucm rdma_cm

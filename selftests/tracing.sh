@@ -56,7 +56,7 @@ test_bpftrace() {
 	if [[ ${KRIO_KDIR-} ]]; then
 		local -x BPFTRACE_KERNEL_BUILD=$KRIO_KDIR BPFTRACE_KERNEL_SOURCE
 
-		BPFTRACE_KERNEL_SOURCE=$(realpath "$KRIO_KDIR")
+		BPFTRACE_KERNEL_SOURCE=$(realpath "$KRIO_KDIR/include/..")
 		BPFTRACE_KERNEL_SOURCE=${BPFTRACE_KERNEL_SOURCE/%-amd64/-common}
 	fi
 	expect 0 '@reads: 10' bpftrace -e 'tracepoint:krio:krio_remote /args->cycles > 0/ { @reads = count(); }' \
