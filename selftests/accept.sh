@@ -24,10 +24,14 @@ assert_accepted() {
 }
 
 test_reads_this_host() {
+	local level=ok
+
 	need_guest
+	has_symbol_versions || level=unknown
 	run krio check --json
+	assert_json "[.findings[] | select(.check == \"module\") | .level] == [\"$level\"]"
 	assert_json '[.findings[] | select(.level == "ok") | .check] as $ok |
-		     ["kernel", "rdma-core", "module", "ib_core", "state", "mtu", "gids"] - $ok == []'
+		     ["kernel", "rdma-core", "ib_core", "state", "mtu", "gids"] - $ok == []'
 	expect 0 'software device has no ceiling' krio limits
 }
 

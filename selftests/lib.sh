@@ -54,8 +54,12 @@ need_module() {
 	[[ -d /sys/module/$1 ]] || modprobe -q "$@" || skip "the kernel has no $1"
 }
 
+has_symbol_versions() {
+	[[ $(modinfo -F vermagic ib_core) == *modversions* ]]
+}
+
 need_symbol_versions() {
-	[[ $(modinfo -F vermagic ib_core) == *modversions* ]] || skip "the kernel has no symbol versions"
+	has_symbol_versions || skip "the kernel has no symbol versions"
 }
 
 has_memory_windows() {

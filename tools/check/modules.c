@@ -32,6 +32,14 @@ static const struct fault low_memlock = {
 	"raise it with 'ulimit -l', in limits.conf (then log in again), or with LimitMEMLOCK= for a service such as slurmd",
 };
 
+static bool has_symbol_versions(void)
+{
+	char vermagic[256];
+
+	return kmod_info(module_location(), "vermagic", vermagic, sizeof(vermagic)) &&
+	       strstr(vermagic, "modversions");
+}
+
 static void check_module(struct findings *findings)
 {
 	if (!sysroot_is_live())
@@ -44,6 +52,9 @@ static void check_module(struct findings *findings)
 			      "this kernel has no krio.ko; the bypass and file paths need none");
 	else if (module_diagnose())
 		found(findings, &will_not_load, WHOLE_HOST, "%s", fail_message());
+	else if (!has_symbol_versions())
+		found_unknown(findings, "module", WHOLE_HOST,
+			      "this kernel has no symbol versions to compare krio.ko and ib_core by");
 	else
 		found_ok(findings, "module", WHOLE_HOST, "krio.ko matches the installed ib_core");
 	fail_clear();
